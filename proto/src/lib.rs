@@ -1,6 +1,7 @@
-//! What plugd and its plugins share: the messages of the plugin protocol ([`wire`]), and the JSON-RPC peer that
-//! carries both them and MCP over stdio ([`rpc`]).
+//! What plugd and its plugins share: the messages of the plugin protocol ([`wire`]), the JSON-RPC peer that
+//! carries both them and MCP over stdio ([`rpc`]), and the contracts of the agent's services ([`agent`]).
 
+pub mod agent;
 mod fault;
 mod json;
 mod members;

@@ -36,7 +36,7 @@ pub use call::Call;
 pub use context::Context;
 pub use listener::Listener;
 pub use plugd_proto::wire::{self, Decision, Empty, Level, text_content};
-pub use plugd_proto::{Code, Fault, Json, Members};
+pub use plugd_proto::{Code, Fault, Json, Members, agent};
 pub use plugin::Plugin;
 pub use registration::{Effect, Part, Registration, Section, Service};
 pub use stream::Stream;
