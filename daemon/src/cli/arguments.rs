@@ -96,6 +96,15 @@ pub enum Command {
         #[command(flatten)]
         preset: PresetFlag,
     },
+    /// Call a method of a service, and print each chunk and then the answer as a line of JSON
+    Service {
+        /// The service's name, such as sessions
+        service: String,
+        method: String,
+        /// JSON, or - to read it from stdin
+        #[arg(default_value = "{}")]
+        params: String,
+    },
     /// List the tools
     Tools {
         #[command(flatten)]

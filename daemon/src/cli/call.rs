@@ -19,7 +19,10 @@ use std::io::{self, IsTerminal, Read};
 const FOUNDER_WAIT_MS: u64 = 30_000;
 
 /// Runs `work` against the daemon, given how long it should wait for rows to start.
-async fn with_daemon(invocation: &Invocation, work: impl AsyncFnOnce(&Client, Option<u64>) -> Result) -> Result {
+pub(super) async fn with_daemon(
+    invocation: &Invocation,
+    work: impl AsyncFnOnce(&Client, Option<u64>) -> Result,
+) -> Result {
     let mut signals = Signals::new()?;
     let mut membership = signals.unless(invocation.join(&Join::default(), &[])).await??;
     let client = match control(&membership.address).await {
@@ -60,7 +63,7 @@ pub(super) async fn call(invocation: &Invocation, tool: String, arguments: Strin
     .await
 }
 
-fn read_arguments(mut text: String, limit: usize) -> Result<Json> {
+pub(super) fn read_arguments(mut text: String, limit: usize) -> Result<Json> {
     /// What the control API's envelope adds.
     const ENVELOPE: usize = 512;
     if text == "-" {
@@ -90,7 +93,7 @@ fn show_progress(Progress { progress, total, message, .. }: &Progress) {
     );
 }
 
-async fn ask_person(client: &Client, request: &ApprovalRequest) {
+pub(super) async fn ask_person(client: &Client, request: &ApprovalRequest) {
     output::remark(status::approval(request).trim_end());
     if !(io::stdin().is_terminal() && io::stderr().is_terminal()) {
         return output::remark(&format!("Waiting for `plugd approve {0}` or `plugd deny {0}`.", request.id));

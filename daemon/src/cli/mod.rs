@@ -12,6 +12,7 @@ mod login;
 mod mcp;
 mod operate;
 mod output;
+mod service;
 mod snippet;
 mod status;
 mod token;
@@ -76,6 +77,7 @@ impl Invocation {
             Command::Token { preset, revoke: false } => token::print(&self, preset.as_deref()),
             Command::Token { preset, revoke: true } => token::revoke(preset.as_deref()),
             Command::Call { tool, arguments, preset } => call::call(&self, tool, arguments, preset.preset).await,
+            Command::Service { service, method, params } => service::print(&self, &service, &method, params).await,
             Command::Tools { preset } => call::tools(&self, preset.preset).await,
             Command::Prompt { preset } => call::prompt(&self, preset.preset).await,
             Command::Operate(operation) => operate::operate(&self, operation).await,

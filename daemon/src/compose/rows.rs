@@ -88,7 +88,7 @@ impl Row {
 
     /// The slot that a service name means for this row.
     pub fn service(&self, name: &str) -> ServiceKey {
-        ServiceKey { name: name.into(), realm: self.realms.get(name).cloned() }
+        ServiceKey::seen_by(Some(self), name)
     }
 }
 
@@ -123,6 +123,11 @@ pub struct ServiceKey {
 }
 
 impl ServiceKey {
+    /// What a name means to a row, or with none, to a client.
+    pub fn seen_by(row: Option<&Row>, name: &str) -> Self {
+        Self { name: name.into(), realm: row.and_then(|row| row.realms.get(name).cloned()) }
+    }
+
     /// What a plugin may inject to get this service: its name, and for `a/b` the family `a/*`.
     pub fn injected_as(&self) -> impl Iterator<Item = Self> + use<> {
         let family = self.name.rsplit_once('/').map(|(family, _)| format!("{family}/*"));

@@ -21,9 +21,11 @@ impl Registry {
     }
 
     /// The names of the services that exist for `row`.
-    pub fn services(&self, row: &Row) -> Vec<String> {
+    pub fn services(&self, row: Option<&Row>) -> Vec<String> {
         let state = self.state.read();
-        let exists = |(key, unit): &(&ServiceKey, &UnitId)| state.is_listed(**unit) && row.service(&key.name) == **key;
+        let exists = |(key, unit): &(&ServiceKey, &UnitId)| {
+            state.is_listed(**unit) && ServiceKey::seen_by(row, &key.name) == **key
+        };
         let mut names: Vec<String> =
             state.index.services.iter().filter(exists).map(|(key, _)| key.name.to_string()).collect();
         names.sort_unstable();

@@ -128,7 +128,7 @@ fn route(method: &str) -> Option<fn(Traced)> {
         },
         wire::CallService::NAME => |request| {
             request.spawn(async |caller, from, wire::CallService(call)| {
-                pipeline::call_service(&caller, from.row(), &call).await
+                pipeline::call_service(&caller, Some(from.row()), &call).await
             });
         },
         wire::LookUpEvent::NAME => |request| {

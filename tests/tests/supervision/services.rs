@@ -32,6 +32,16 @@ fn a_stream_brings_every_chunk_in_order_before_its_end() {
 }
 
 #[test]
+fn a_client_calls_a_service_and_gets_every_chunk_and_then_the_answer_or_the_fault() {
+    let rig = pair();
+    let run = |steps: Value| rig.plugd(&["service", "s", "run", &steps.to_string()]);
+    let expected: String = (0..5000).map(|number| format!("{number}\n")).collect();
+    assert_eq!(run(json!([{"count": 5000}, "row"])).ok(), expected + "\"a\"");
+    run(json!([{"fail": "no luck"}])).fails_with("ASKED_TO_FAIL");
+    rig.plugd(&["service", "absent", "run"]).fails_with("UNKNOWN_SERVICE");
+}
+
+#[test]
 fn dropping_a_stream_cancels_it() {
     let rig = pair();
     assert_eq!(rig.steps("user", json!([{"peek": ["s", [{"count": 1}, {"waitFor": "never"}]]}])), 0);

@@ -5,8 +5,8 @@ use crate::reload::{Report, Unapplied};
 use crate::supervise::RowStatus;
 use jsonrpsee::core::{RpcResult, SubscriptionResult};
 use jsonrpsee::proc_macros::rpc;
-use plugd_proto::Json;
 use plugd_proto::wire::{ApprovalRequest, Job, Progress, Prompt, ToolResult};
+use plugd_proto::{Fault, Json};
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
@@ -61,6 +61,16 @@ pub trait Control {
     #[subscription(name = "call" => "call_update", unsubscribe = "call_cancel", item = CallUpdate)]
     async fn call(&self, name: String, arguments: Json, preset: Option<String>) -> SubscriptionResult;
 
+    /// Like `call`, for a method of a service. It first waits as `tools` does.
+    #[subscription(name = "service" => "service_update", unsubscribe = "service_cancel", item = ServiceUpdate)]
+    async fn service(
+        &self,
+        service: String,
+        method: String,
+        params: Option<Json>,
+        wait_ms: Option<u64>,
+    ) -> SubscriptionResult;
+
     /// The first item is what has been kept, and each later one is new.
     #[subscription(name = "logs" => "logs_entries", unsubscribe = "logs_stop", item = Vec<Arc<Entry>>)]
     async fn logs(&self, id: Option<String>, wire: Option<bool>) -> SubscriptionResult;
@@ -84,6 +94,15 @@ pub enum CallUpdate {
     Progress(Progress),
     Approval(ApprovalRequest),
     Result(ToolResult),
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum ServiceUpdate {
+    Chunk(Json),
+    Approval(ApprovalRequest),
+    Answer(Json),
+    Fault(Fault),
 }
 
 /// The JSON-RPC error codes: a name that does not exist, and an operation that failed.

@@ -1,6 +1,7 @@
 //! The control API: JSON-RPC over HTTP and WebSocket on an owner-only Unix socket. `docs/control-api.md` describes it.
 
 mod api;
+mod calls;
 mod server;
 
 pub use api::*;

@@ -1,10 +1,10 @@
 //! The daemon's side of the control API.
 
-use super::{BAD_USAGE, CallUpdate, ControlServer, FAILED, ToolInfo};
+use super::{BAD_USAGE, ControlServer, FAILED, ToolInfo, calls};
 use crate::compose::Row;
 use crate::daemon::Daemon;
 use crate::lifecycle::{Drain, RowId};
-use crate::pipeline::{self, Caller, Origin, ToolRequest, Updates};
+use crate::pipeline::{self, Caller, Origin, ToolRequest};
 use crate::registry::Tool;
 use crate::reload::{Cause, Reloader, Report, Unapplied};
 use crate::settings::millis;
@@ -12,10 +12,9 @@ use crate::supervise::{Operation, RowStatus};
 use futures_util::future::join_all;
 use jsonrpsee::core::{RpcResult, SubscriptionResult, async_trait};
 use jsonrpsee::types::ErrorObjectOwned;
-use jsonrpsee::{PendingSubscriptionSink, SubscriptionSink};
-use parking_lot::Mutex;
+use jsonrpsee::{PendingSubscriptionAcceptError, PendingSubscriptionSink, SubscriptionSink};
 use plugd_proto::Json;
-use plugd_proto::wire::{Approval, ApprovalRequest, Job, Progress, Prompt};
+use plugd_proto::wire::{Approval, ApprovalRequest, Job, Prompt, Serve};
 use serde_json::value::to_raw_value;
 use std::sync::Arc;
 use std::time::Duration;
@@ -32,6 +31,20 @@ fn error(code: i32, message: impl Into<String>) -> ErrorObjectOwned {
 fn drain(limit_ms: Option<u64>, force: Option<bool>) -> Drain {
     let force = force == Some(true);
     Drain { limit: limit_ms.map_or(if force { FORCED_DRAIN } else { Drain::USUAL.limit }, millis), force }
+}
+
+/// Begins a subscription if what it needs was found, and else refuses it with the cause.
+async fn accept<T>(
+    pending: PendingSubscriptionSink,
+    needed: RpcResult<T>,
+) -> Result<Option<(SubscriptionSink, T)>, PendingSubscriptionAcceptError> {
+    match needed {
+        Ok(needed) => Ok(Some((pending.accept().await?, needed))),
+        Err(error) => {
+            pending.reject(error).await;
+            Ok(None)
+        }
+    }
 }
 
 impl Control {
@@ -160,26 +173,21 @@ impl ControlServer for Control {
         arguments: Json,
         preset: Option<String>,
     ) -> SubscriptionResult {
-        let mut caller = match self.caller(preset.as_deref()) {
-            Ok(caller) => caller,
-            Err(error) => {
-                pending.reject(error).await;
-                return Ok(());
-            }
-        };
-        let sink = pending.accept().await?;
-        caller.updates = Some(Arc::new(Subscriber(sink.clone().into())));
-        let request = ToolRequest { name, arguments, extras: Default::default() };
-        let cancel_when_left = async {
-            sink.closed().await;
-            caller.cancellation.cancel();
-            std::future::pending().await
-        };
-        let outcome = tokio::select! {
-            outcome = pipeline::call_tool(&caller, &request) => outcome,
-            never = cancel_when_left => never,
-        };
-        Ok(sink.send(to_raw_value(&CallUpdate::Result(outcome.to_result()))?).await?)
+        let Some((sink, caller)) = accept(pending, self.caller(preset.as_deref())).await? else { return Ok(()) };
+        calls::tool(sink, caller, ToolRequest { name, arguments, extras: Default::default() }).await
+    }
+
+    async fn service(
+        &self,
+        pending: PendingSubscriptionSink,
+        service: String,
+        method: String,
+        params: Option<Json>,
+        wait_ms: Option<u64>,
+    ) -> SubscriptionResult {
+        let Some((sink, caller)) = accept(pending, self.caller(None)).await? else { return Ok(()) };
+        self.wait_for_boot(wait_ms).await;
+        calls::service(sink, caller, Serve { service, method, params: params.unwrap_or_else(Json::empty_object) }).await
     }
 
     async fn logs(
@@ -188,14 +196,9 @@ impl ControlServer for Control {
         id: Option<String>,
         wire: Option<bool>,
     ) -> SubscriptionResult {
-        let rows = match id.map(|id| self.rows(&id)).transpose() {
-            Ok(rows) => rows,
-            Err(error) => {
-                pending.reject(error).await;
-                return Ok(());
-            }
-        };
-        let (sink, wire) = (pending.accept().await?, wire == Some(true));
+        let rows = id.map(|id| self.rows(&id)).transpose();
+        let Some((sink, rows)) = accept(pending, rows).await? else { return Ok(()) };
+        let wire = wire == Some(true);
         let (mut follower, mut entries) = (self.0.logs.follow(wire), self.0.logs.backlog(rows.as_deref(), wire));
         loop {
             sink.send(to_raw_value(&entries)?).await?;
@@ -211,23 +214,5 @@ impl ControlServer for Control {
                 }));
             }
         }
-    }
-}
-
-struct Subscriber(Mutex<SubscriptionSink>);
-
-impl Subscriber {
-    fn offer(&self, update: &CallUpdate) {
-        let _ = to_raw_value(update).map(|update| self.0.lock().try_send(update));
-    }
-}
-
-impl Updates for Subscriber {
-    fn progress(&self, progress: Progress) {
-        self.offer(&CallUpdate::Progress(progress));
-    }
-
-    fn awaits_approval(&self, request: &ApprovalRequest) {
-        self.offer(&CallUpdate::Approval(request.clone()));
     }
 }
