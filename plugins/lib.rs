@@ -1,6 +1,7 @@
 //! The first-party plugins. They are linked into the `plugd` binary, but run as child processes on the public SDK like
 //! any other.
 
+mod agent;
 mod audit;
 #[path = "examples/rust/mod.rs"]
 mod examples;
@@ -28,6 +29,7 @@ pub const BUILT_IN: &[(&str, Main)] = &[
     ("rules", rules::main),
     ("bash", shell::bash::main),
     ("sandbox-local", shell::sandbox_local::main),
+    ("sessions-jsonl", agent::sessions::main),
     ("shell-local", shell::shell_local::main),
     ("stand-in", stand_in::main),
     ("todo", todo::main),

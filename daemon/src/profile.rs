@@ -8,6 +8,8 @@ use std::fs;
 use std::path::PathBuf;
 
 pub const DEFAULT: &str = "default";
+/// The profile of the agent.
+pub const HEADLESS: &str = "headless";
 /// The name of a profile's patch file, and of the one in plugd's home.
 pub const PATCH_FILE: &str = "cordis.patch.yml";
 /// The version of a profile's layout, kept in its manifest as `plugd.format`.
@@ -16,9 +18,10 @@ const EMPTY_PATCH: &str =
     "# Patches to this profile, applied after its bundles. `plugd dump-config` shows the result.\n";
 
 /// The bundles that the binary carries: each name, and its patch.
-pub const BUNDLES: &[(&str, &str)] = &[("base", include_str!("../bundles/base.yml"))];
+pub const BUNDLES: &[(&str, &str)] =
+    &[("base", include_str!("../bundles/base.yml")), ("agent", include_str!("../bundles/agent.yml"))];
 /// The bundles that a new profile of each name starts with. Any other starts with none.
-const TEMPLATES: &[(&str, &[&str])] = &[(DEFAULT, &[])];
+const TEMPLATES: &[(&str, &[&str])] = &[(DEFAULT, &[]), (HEADLESS, &["base", "agent"])];
 
 #[derive(Clone, Debug)]
 pub struct Profile {
@@ -27,7 +30,10 @@ pub struct Profile {
 
 /// The patch of a built-in bundle, which also answers to the name of dsh's package for the same job.
 pub fn built_in_bundle(name: &str) -> Option<&'static str> {
-    let name = name.strip_prefix("@deepseek-ai/dsh-").map_or(name, |name| name.trim_end_matches("-app"));
+    let name = match name.strip_prefix("@deepseek-ai/dsh-") {
+        Some(HEADLESS) => "agent",
+        package => package.map_or(name, |name| name.trim_end_matches("-app")),
+    };
     BUNDLES.iter().find(|(known, _)| *known == name).map(|(_, patch)| *patch)
 }
 

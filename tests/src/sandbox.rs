@@ -1,4 +1,4 @@
-//! A scratch workspace and home, with one config file, for running the built `plugd`.
+//! A scratch workspace and home, with one config file or none, for running the built `plugd`.
 
 use crate::{McpClient, Running, program, programs, repository, wait_for, wait_until};
 use serde_json::Value;
@@ -11,6 +11,8 @@ pub struct Sandbox {
     variables: Vec<(String, String)>,
     /// The config file, as seen from the workspace.
     pub config: &'static str,
+    uses_config: bool,
+    profile: Option<&'static str>,
 }
 
 #[derive(Debug)]
@@ -29,11 +31,28 @@ impl Sandbox {
 
     /// Like [`Self::new`], in another folder than the temporary one.
     pub fn new_in(parent: impl AsRef<std::path::Path>, rows: &str) -> Self {
-        let sandbox =
-            Self { folder: tempfile::tempdir_in(parent).unwrap(), variables: Vec::new(), config: "plugd.yml" };
-        fs::create_dir(sandbox.path("")).unwrap();
-        sandbox.write("plugd.yml", rows);
+        let mut sandbox = Self::bare_in(parent);
+        sandbox.uses_config = true;
+        sandbox.write(sandbox.config, rows);
         sandbox
+    }
+
+    /// With no config file, so commands run their default profile.
+    pub fn bare() -> Self {
+        Self::bare_in(std::env::temp_dir())
+    }
+
+    fn bare_in(parent: impl AsRef<std::path::Path>) -> Self {
+        let folder = tempfile::tempdir_in(parent).unwrap();
+        let sandbox = Self { folder, variables: Vec::new(), config: "plugd.yml", uses_config: false, profile: None };
+        fs::create_dir(sandbox.path("")).unwrap();
+        sandbox
+    }
+
+    /// Gives every command `--profile`. The config file comes after the profile's bundles, and can patch them.
+    pub fn with_profile(mut self, name: &'static str) -> Self {
+        self.profile = Some(name);
+        self
     }
 
     /// Moves the config file out of the workspace, to where a daemon follows it unasked.
@@ -88,10 +107,11 @@ impl Sandbox {
         command
     }
 
-    /// `plugd -c plugd.yml` with more arguments.
+    /// `plugd` with the config file, the profile and more arguments.
     pub fn command(&self, args: &[&str]) -> Command {
         let mut command = self.program(program("plugd"));
-        command.args(["-c", self.config]).args(args);
+        command.args(self.uses_config.then_some(["-c", self.config]).into_iter().flatten());
+        command.args(self.profile.into_iter().flat_map(|name| ["--profile", name])).args(args);
         command
     }
 

@@ -15,5 +15,6 @@ pub fn describe_workspace(daemon: &Daemon) -> Workspace {
         named: daemon.choice.workspace_named,
         home: daemon.home.clone(),
         protected: protected.into_iter().collect(),
+        pid: std::process::id(),
     }
 }

@@ -6,6 +6,7 @@
 //! | `append` | [`Append`] | | [`Appended`], once a crash can no longer lose the events |
 //! | `read` | [`Read`] | lists of [`Event`]s | a [`Position`] |
 //! | `list` | [`List`] | | [`Summary`]s, the latest first |
+//! | `resolve` | an [`Id`], or the start of one | | the whole [`Id`] |
 //! | `fork` | [`Fork`] | | the [`Header`] of the copy |
 //! | `claim`, `release` | [`Id`] | | `{}` |
 //!
@@ -23,6 +24,9 @@ pub const EVENT: &str = "session/event";
 
 pub const UNKNOWN_SESSION: &str = "UNKNOWN_SESSION";
 pub const SESSION_BUSY: &str = "SESSION_BUSY";
+pub const SESSION_DAMAGED: &str = "SESSION_DAMAGED";
+/// A later version of plugd wrote the log.
+pub const SESSION_TOO_NEW: &str = "SESSION_TOO_NEW";
 
 /// The session that a call is made in. Its context names it last, after those that it is nested in.
 pub fn innermost(context_session: &str) -> &str {

@@ -20,6 +20,8 @@ pub struct Workspace {
     /// The files and folders that decide what the daemon runs, some of which may not exist. They are absolute, but may
     /// lead through links and `..`.
     pub protected: Vec<PathBuf>,
+    /// The daemon's process id.
+    pub pid: u32,
 }
 
 impl Workspace {

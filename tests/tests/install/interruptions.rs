@@ -73,7 +73,7 @@ fn an_install_does_not_let_through_a_change_that_waits_for_an_operator() {
     fs::write(rig.profile("cordis.patch.yml"), format!("- insert: [{{include: {:?}}}]\n", rig.path("policy.yml")))
         .unwrap();
     rig.write("hello.py", plugin("hello", "hi"));
-    let _daemon = rig.run();
+    let _daemon = rig.run_all();
     rig.write("policy.yml", "[]");
     assert!(rig.add("hello.py").fails_with("FAILED").contains("waits for an operator"));
     assert_eq!(rig.rows()[0]["id"], "rules");
@@ -88,7 +88,7 @@ fn undoing_an_install_does_not_let_through_a_change_that_came_meanwhile() {
     rig.write("policy.yml", "- {name: rules, config: {rules: [{action: deny}]}}");
     fs::write(rig.profile("cordis.patch.yml"), format!("- insert: [{{include: {:?}}}]\n", rig.path("policy.yml")))
         .unwrap();
-    let _daemon = rig.run();
+    let _daemon = rig.run_all();
     let server = "touch started; until [ -e go ]; do sleep 0.02; done; exit 1";
     let mut adding = rig.spawn(&["plugin", "add", "--mcp", "doomed", "--", "sh", "-c", server]);
     wait_until("the server to start", || rig.path("started").exists());
@@ -102,7 +102,7 @@ fn undoing_an_install_does_not_let_through_a_change_that_came_meanwhile() {
 fn an_interrupted_add_leaves_a_running_daemon_as_it_was() {
     let rig = Rig::new();
     rig.write("extra.py", slow("extra"));
-    let _daemon = rig.run();
+    let _daemon = rig.run_all();
     let mut installer = until_loading(&rig, &["plugin", "add", "extra.py"]);
     installer.signal(Signal::INT);
     installer.finish();

@@ -7,8 +7,8 @@ use std::fs;
 
 #[test]
 fn a_dsh_package_is_mounted_live_as_a_bundle_and_removed_without_a_trace() {
-    let rig = Rig::of(Sandbox::new("").with_node());
-    let (before, _daemon) = (rig.snapshot(), rig.run());
+    let rig = Rig::of(Sandbox::bare().with_node());
+    let (before, _daemon) = (rig.snapshot(), rig.run_all());
     let folder = repository("tests/tests/install/fixtures/greet");
     let said = rig.add(folder.to_str().unwrap()).ok();
     assert_eq!(said, "Added dsh-greeter 0.1.0 to the profile default, live.\n  rows:  greeter\n  tools: greet");
@@ -63,7 +63,7 @@ fn what_does_not_load_changes_nothing_with_or_without_a_daemon() {
     rig.write("sly/package.json", r#"{"name": "../../escape", "main": "index.js"}"#);
     let before = rig.snapshot();
     for live in [false, true] {
-        let _daemon = live.then(|| rig.run());
+        let _daemon = live.then(|| rig.run_all());
         let causes = [
             ("broken.tgz", "this version is broken"),
             ("./needy", "weather"),

@@ -18,7 +18,7 @@ require('readline').createInterface(process.stdin).on('line', (line) => {
 })";
 
 fn with_registries() -> (Rig, Web) {
-    let (sandbox, web) = (Sandbox::new(""), Web::start());
+    let (sandbox, web) = (Sandbox::bare(), Web::start());
     let cache = sandbox.path("cache");
     let settings = [
         ("npm_config_registry", &*web.url),

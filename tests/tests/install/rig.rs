@@ -1,11 +1,10 @@
 //! A sandbox that uses the default profile, and packages to put in it.
 
-use plugd_tests::{Output, Running, Sandbox, program, wait_until};
+use plugd_tests::{Output, Running, Sandbox};
 use serde_json::Value;
 use std::collections::BTreeMap;
-use std::fs::{self, File};
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 pub const BROKEN: &str = "raise RuntimeError('this version is broken')";
 
@@ -26,28 +25,13 @@ impl std::ops::Deref for Rig {
 
 impl Rig {
     pub fn new() -> Self {
-        Self::of(Sandbox::new(""))
+        Self::of(Sandbox::bare())
     }
 
     pub fn of(sandbox: Sandbox) -> Self {
         let rig = Self(sandbox.with("GIT_CONFIG_GLOBAL", "/dev/null"));
         assert!(rig.list().is_empty());
         rig
-    }
-
-    pub fn command(&self, args: &[&str]) -> Command {
-        let mut command = self.program(program("plugd"));
-        command.args(args);
-        command
-    }
-
-    pub fn spawn(&self, args: &[&str]) -> Running {
-        Running::captured(self.command(args))
-    }
-
-    #[track_caller]
-    pub fn plugd(&self, args: &[&str]) -> Output {
-        self.spawn(args).finish()
     }
 
     #[track_caller]
@@ -63,18 +47,6 @@ impl Rig {
     #[track_caller]
     pub fn list(&self) -> Vec<Value> {
         serde_json::from_value(self.plugd(&["plugin", "list", "--json"]).json()).unwrap()
-    }
-
-    #[track_caller]
-    pub fn rows(&self) -> Vec<Value> {
-        serde_json::from_value(self.plugd(&["ps", "--json"]).json()).unwrap()
-    }
-
-    pub fn run(&self) -> Running {
-        let daemon = Running::new(self.command(&["run"]).stderr(File::create(self.path("daemon.log")).unwrap()));
-        let is_ready = |rows: Value| rows.as_array().unwrap().iter().all(|row| row["state"] == "active");
-        wait_until("the daemon", || self.plugd(&["ps"]).status == Some(0) && is_ready(self.rows().into()));
-        daemon
     }
 
     pub fn profile(&self, file: &str) -> PathBuf {

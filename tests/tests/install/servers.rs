@@ -9,7 +9,7 @@ use std::fs;
 fn a_command_is_mounted_in_every_daemon_of_the_profile() {
     let rig = Rig::new();
     std::os::unix::fs::symlink(program("echo-server"), rig.path("my server")).unwrap();
-    let (before, _daemon) = (rig.snapshot(), rig.run());
+    let (before, _daemon) = (rig.snapshot(), rig.run_all());
     let mut elsewhere = plugd_tests::McpClient::spawn(rig.command(&["--workspace", "/", "mcp"]));
     elsewhere.initialize();
     let report = rig.plugd(&["plugin", "add", "--json", "--mcp", "far", "--", "./my server"]).json();
@@ -29,7 +29,7 @@ fn a_url_is_mounted_and_its_key_stays_a_variable() {
     let far = Sandbox::new("- name: ./hello.py");
     far.write("hello.py", plugin("hello", "from afar"));
     let (_far, token) = (far.run_all(), far.token());
-    let rig = Rig::of(Sandbox::new("").with("FAR_KEY", &token));
+    let rig = Rig::of(Sandbox::bare().with("FAR_KEY", &token));
     rig.plugd(&["plugin", "add", "--mcp", "far", &far.url(), "--header", "Authorization: Bearer ${FAR_KEY}"]).ok();
     assert_eq!(rig.answer("far__hello"), "from afar");
     assert!(!fs::read_to_string(rig.profile("cordis.patch.yml")).unwrap().contains(&token));

@@ -13,7 +13,7 @@ fn under_load_no_call_fails_and_a_bad_version_rolls_back() {
     rig.write("other.py", plugin("other", "other"));
     rig.add("other.py").ok();
     rig.add(&rig.commit("counter", "1", &plugin("version", "1"))).ok();
-    let _daemon = rig.run();
+    let _daemon = rig.run_all();
     let (bystander, done, latest) = (rig.rows()[0]["pid"].clone(), AtomicBool::new(false), AtomicUsize::new(0));
     let load = || {
         let mut client = McpClient::spawn(rig.command(&["mcp"]));

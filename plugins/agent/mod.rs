@@ -1,0 +1,3 @@
+//! The plugins that make up an agent.
+
+pub mod sessions;

@@ -1,0 +1,49 @@
+//! Listing sessions, from the start of each log.
+
+use super::folder::{Folder, milliseconds};
+use super::log::Log;
+use plugd_sdk::agent::events::{Data, UserMessage};
+use plugd_sdk::agent::llm::Block;
+use plugd_sdk::agent::sessions::{List, Summary};
+use plugd_sdk::{Fault, Result};
+
+const TITLE_CHARACTERS: usize = 80;
+/// How many events are searched for a title.
+const TITLE_EVENTS: u64 = 16;
+
+/// One log that cannot be read hides no others: `skipped` is told of it.
+pub fn list(folder: &Folder, query: &List, mut skipped: impl FnMut(Fault)) -> Result<Vec<Summary>> {
+    let dated = folder.entries()?.filter_map(|(id, entry)| Some((entry.metadata().ok()?.modified().ok()?, id)));
+    let mut dated = Vec::from_iter(dated);
+    dated.sort_unstable();
+    let summaries = dated.iter().rev().filter_map(|(changed, id)| {
+        let log = folder.read(id).map_err(&mut skipped).ok()?;
+        let is_wanted = query.all || log.header.workspace == folder.workspace;
+        is_wanted.then(|| Summary { title: title(&log), header: log.header, updated_at: milliseconds(*changed) })
+    });
+    Ok(summaries.take(query.limit.unwrap_or(usize::MAX)).collect())
+}
+
+/// The start of what a person wrote first, or else of what anything did.
+fn title(log: &Log) -> String {
+    let mut title = String::new();
+    let is_message = |r#type: &[u8]| r#type == UserMessage::TYPE.as_bytes();
+    // The log may be shorter than that, and damage is for `read` to report.
+    let _ = log.scan(log.start, 0..TITLE_EVENTS, is_message, |line| {
+        let UserMessage { message, source } = serde_json::from_str(line.data.get())?;
+        if source.is_none() || title.is_empty() {
+            let texts = message.content.iter().filter_map(|block| match block {
+                Block::Text { text } => Some(text.split_whitespace()),
+                _ => None,
+            });
+            title = texts
+                .flatten()
+                .flat_map(|word| " ".chars().chain(word.chars()))
+                .skip(1)
+                .take(TITLE_CHARACTERS)
+                .collect();
+        }
+        Ok(source.is_some())
+    });
+    title
+}

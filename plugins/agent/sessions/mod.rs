@@ -1,0 +1,145 @@
+//! `sessions-jsonl`: the service `sessions`, with a file of JSON lines for each.
+
+mod backwards;
+mod claims;
+mod folder;
+mod format;
+mod listing;
+mod log;
+mod reading;
+mod writer;
+mod writers;
+
+use folder::{Folder, cannot};
+use parking_lot::Mutex;
+use plugd_sdk::agent::events::{Draft, Event};
+use plugd_sdk::agent::sessions::{
+    self, Append, Appended, Create, Fork, Header, Id, List, News, Position, Read, Summary,
+};
+use plugd_sdk::{Call, Context, Empty, Fault, Level, Plugin, Result, Service, wire};
+use std::fs::File;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+use tokio::runtime::Handle;
+use tokio::task::spawn_blocking;
+use writer::Writer;
+use writers::Writers;
+
+/// The daemon that has a session may be on its way out.
+const BUSY_WAIT: Duration = Duration::from_secs(1);
+
+#[derive(Default, serde::Deserialize, schemars::JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+struct Config {
+    /// The folder of the logs. Left out, it is `sessions` in plugd's home.
+    path: Option<PathBuf>,
+}
+
+struct Store {
+    folder: Folder,
+    writers: Mutex<Writers>,
+}
+
+impl Store {
+    async fn create(self: Arc<Self>, setting: Create, call: Call) -> Result<Header> {
+        let header = self.folder.create(setting)?;
+        self.writers.lock().claim(&self.folder, &header.id)?;
+        announce(&call, sessions::CREATED, [&header]).await;
+        Ok(header)
+    }
+
+    async fn append(self: Arc<Self>, Append { session, events, sync }: Append, call: Call) -> Result<Appended> {
+        // A write to the page cache is quicker than a hop to another thread, and this keeps appends in order.
+        let write = |writer: &mut Writer| Ok((writer.append(&events)?, Arc::clone(&writer.log)));
+        let (appended, log) = self.with_writer(&session, write).await?;
+        if sync {
+            // The folder too, or a new log could lose its name.
+            let flush = move || {
+                let flushed = log.file.sync_data().and_then(|()| File::open(&self.folder.path)?.sync_all());
+                flushed.map_err(|error| cannot("sync the events that were added to", &log.path, error))
+            };
+            spawn_blocking(flush).await??;
+        }
+        let news = events.into_iter().zip(appended.seq..).map(|(Draft { r#type, data }, seq)| News {
+            session: session.clone(),
+            event: Event { r#type, seq, time: appended.time, data },
+        });
+        announce(&call, sessions::EVENT, news).await;
+        Ok(appended)
+    }
+
+    async fn read(self: Arc<Self>, query: Read, call: Call) -> Result<Position> {
+        let send = move |events: &[Event]| Handle::current().block_on(call.send(events));
+        spawn_blocking(move || reading::read(&self.folder, &query, send)).await?
+    }
+
+    async fn list(self: Arc<Self>, query: List, call: Call) -> Result<Vec<Summary>> {
+        let skipped = move |fault: Fault| call.log(Level::Warn, format!("not listed: {}", fault.message));
+        spawn_blocking(move || listing::list(&self.folder, &query, skipped)).await?
+    }
+
+    async fn resolve(self: Arc<Self>, start: Id, _: Call) -> Result<Id> {
+        Ok(Id { session: spawn_blocking(move || self.folder.complete(&start.session)).await?? })
+    }
+
+    async fn fork(self: Arc<Self>, fork: Fork, call: Call) -> Result<Header> {
+        let header = spawn_blocking(move || self.folder.fork(&fork)).await??;
+        announce(&call, sessions::CREATED, [&header]).await;
+        Ok(header)
+    }
+
+    async fn claim(self: Arc<Self>, id: Id, _: Call) -> Result<Empty> {
+        self.with_writer(&id.session, |_| Ok(Empty {})).await
+    }
+
+    async fn release(self: Arc<Self>, id: Id, _: Call) -> Result<Empty> {
+        self.writers.lock().release(&self.folder, &id.session).map(|()| Empty {})
+    }
+
+    async fn with_writer<T>(&self, id: &str, work: impl FnOnce(&mut Writer) -> Result<T>) -> Result<T> {
+        let started = Instant::now();
+        loop {
+            match self.writers.lock().claim(&self.folder, id) {
+                Err(fault)
+                    if fault.code.as_deref() == Some(sessions::SESSION_BUSY) && started.elapsed() < BUSY_WAIT => {}
+                claimed => return work(claimed?),
+            }
+            tokio::time::sleep(BUSY_WAIT / 50).await;
+        }
+    }
+}
+
+/// It cannot fail the call, whose work is stored. A listener that misses something reads the log.
+async fn announce(call: &Call, event: &str, payloads: impl IntoIterator<Item = impl serde::Serialize>) {
+    if call.request(&wire::LookUpEvent { event: event.into() }).await.is_ok_and(|audience| audience.others) {
+        for payload in payloads {
+            let _ = call.emit(event, payload).await;
+        }
+    }
+}
+
+async fn apply(context: Context, config: Config) -> Result<()> {
+    let workspace = context.describe_workspace().await?;
+    let path = std::path::absolute(config.path.unwrap_or_else(|| workspace.home.join("sessions")))?;
+    let folder = Folder { path, workspace: workspace.root.to_string_lossy().into() };
+    let store = Arc::new(Store { writers: Mutex::new(Writers::new(&folder, workspace.pid)), folder });
+    macro_rules! service {
+        ($($method:ident),*) => {
+            Service::new(sessions::SESSIONS)$(.method(stringify!($method), {
+                let store = Arc::clone(&store);
+                move |params, call| Arc::clone(&store).$method(params, call)
+            }))*
+        };
+    }
+    context.register(service!(create, append, read, list, resolve, fork, claim, release)).await?;
+    context.on_dispose(async move |_| {
+        store.writers.lock().close_all();
+        Ok(())
+    });
+    Ok(())
+}
+
+pub fn main() -> std::io::Result<()> {
+    Plugin::new("sessions-jsonl").provides([sessions::SESSIONS]).no_gates().apply(apply).run()
+}
