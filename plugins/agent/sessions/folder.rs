@@ -11,8 +11,6 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-/// None of them is easily taken for another.
-const ID_LETTERS: &[u8; 32] = b"0123456789abcdefghjkmnpqrstvwxyz";
 const EXTENSION: &str = ".jsonl";
 const MAX_SETTING_BYTES: usize = 64 << 10;
 
@@ -33,10 +31,11 @@ fn is_id(text: &str) -> bool {
     (1..=64).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte))
 }
 
+/// Hexadecimal, so that a command line can tell it from a word.
 fn new_id() -> io::Result<String> {
-    let mut random = [0; 10];
+    let mut random = [0_u8; 6];
     getrandom(&mut random, GetRandomFlags::empty())?;
-    Ok(random.iter().map(|byte| char::from(ID_LETTERS[usize::from(byte % 32)])).collect())
+    Ok(random.iter().map(|byte| format!("{byte:02x}")).collect())
 }
 
 fn unknown(id: &str) -> Fault {
