@@ -141,6 +141,11 @@ impl Home {
         self.path.join("tokens.json")
     }
 
+    /// What was typed at the agent's prompt.
+    pub fn history_file(&self) -> PathBuf {
+        self.path.join("history")
+    }
+
     /// Where the SDKs that the binary carries are unpacked.
     pub fn hosts_folder(&self) -> PathBuf {
         self.path.join("hosts")

@@ -1,5 +1,6 @@
 //! The commands and their flags.
 
+use super::agent::AgentFlags;
 use super::authoring::Authoring;
 use super::installing::Installing;
 use crate::serve::mcp::View;
@@ -16,6 +17,7 @@ const EXAMPLES: &str = "Examples:
   plugd -c plugd.yml run                           run the daemon
   plugd -c plugd.yml call greet '{\"name\": \"Ada\"}'  call a tool, starting a daemon if none runs
   plugd -c plugd.yml mcp                           what an MCP client runs
+  plugd -c plugd.yml agent 'greet Ada'             have a model use the tools
   plugd restart greet                              restart one plugin, losing no call";
 
 /// Gives AI agents their tools, from supervised plugins and MCP servers
@@ -68,6 +70,8 @@ pub enum Command {
         #[command(flatten)]
         view: ViewFlags,
     },
+    /// Have a model do a task with the tools, or talk to it; runs the profile headless
+    Agent(AgentFlags),
     /// Print what to put in an MCP client's configuration
     Connect {
         client: Client,

@@ -1,63 +1,31 @@
 //! `call`, `tools` and `prompt`: the commands that start a daemon if there is none.
 
-use super::connect::control;
-use super::hosting::Signals;
+use super::client::{Connection, approval, next_update, with_daemon};
 use super::output::{self, Table};
-use super::{Failure, Invocation, Result, failed, status};
+use super::{Failure, Invocation, Result, status};
 use crate::home::Home;
 use crate::lifecycle::State;
 use crate::schema::stand_in;
 use crate::serve::control::{CallUpdate, ControlClient};
-use crate::serve::join::Join;
 use crate::text::harmless;
-use jsonrpsee::core::client::Client;
-use plugd_proto::wire::{ApprovalRequest, Progress, ToolResult};
+use plugd_proto::wire::{Progress, ToolResult};
 use plugd_proto::{Code, Json, MAX_DEPTH, Members};
-use std::io::{self, IsTerminal, Read};
-
-/// A daemon that this command started ends with it, so a row that is left out now is not seen later.
-const FOUNDER_WAIT_MS: u64 = 30_000;
-
-/// Runs `work` against the daemon, given how long it should wait for rows to start.
-pub(super) async fn with_daemon(
-    invocation: &Invocation,
-    work: impl AsyncFnOnce(&Client, Option<u64>) -> Result,
-) -> Result {
-    let mut signals = Signals::new()?;
-    let mut membership = signals.unless(invocation.join(&Join::default(), &[])).await??;
-    let client = match control(&membership.address).await {
-        Ok(client) => client,
-        // A reload has just given the daemon another address.
-        Err(_) => {
-            membership = signals.unless(invocation.join(&Join::default(), &[])).await??;
-            control(&membership.address).await?
-        }
-    };
-    let outcome = signals.unless(work(&client, membership.founded.then_some(FOUNDER_WAIT_MS))).await.flatten();
-    // Going away is what cancels a call.
-    drop(client);
-    signals.unless(membership.leave()).await?;
-    outcome
-}
+use std::io::{self, Read};
 
 pub(super) async fn call(invocation: &Invocation, tool: String, arguments: String, preset: Option<String>) -> Result {
     let arguments = read_arguments(arguments, invocation.limits.max_frame)?;
-    with_daemon(invocation, async |client, _| {
+    with_daemon(invocation, async |Connection { client, .. }| {
         let mut updates = client.call(tool, arguments, preset).await?;
-        let mut update = output::noting_delay(updates.next(), async || client.ps().await.ok()).await;
+        let mut update = output::noting_delay(next_update(&mut updates), async || client.ps().await.ok()).await?;
         loop {
-            update = match update.ok_or_else(|| failed("the daemon ended during the call"))?.map_err(failed)? {
+            match update {
                 CallUpdate::Result(result) => return show_result(invocation, &result),
-                CallUpdate::Progress(progress) => {
-                    show_progress(&progress);
-                    updates.next().await
+                CallUpdate::Progress(progress) => show_progress(&progress),
+                CallUpdate::Approval(request) => {
+                    approval::ask(client, &request, &status::approval(&request), "").await;
                 }
-                // Someone else may answer first.
-                CallUpdate::Approval(request) => tokio::select! {
-                    update = updates.next() => update,
-                    () = ask_person(client, &request) => updates.next().await,
-                },
-            };
+            }
+            update = next_update(&mut updates).await?;
         }
     })
     .await
@@ -91,19 +59,6 @@ fn show_progress(Progress { progress, total, message, .. }: &Progress) {
     output::remark(
         harmless(&format!("[{}{total}] {}", number(progress), message.as_deref().unwrap_or_default())).trim_end(),
     );
-}
-
-pub(super) async fn ask_person(client: &Client, request: &ApprovalRequest) {
-    output::remark(status::approval(request).trim_end());
-    if !(io::stdin().is_terminal() && io::stderr().is_terminal()) {
-        return output::remark(&format!("Waiting for `plugd approve {0}` or `plugd deny {0}`.", request.id));
-    }
-    // What was typed before the question cannot be an answer to it.
-    let _ = rustix::termios::tcflush(io::stdin(), rustix::termios::QueueSelector::IFlush);
-    anstream::eprint!("Allow it once? [y/N] ");
-    let line =
-        tokio::task::spawn_blocking(|| io::stdin().lines().next()?.ok()).await.ok().flatten().unwrap_or_default();
-    let _ = client.answer(request.id.clone(), matches!(&*line.trim().to_lowercase(), "y" | "yes")).await;
 }
 
 fn show_result(invocation: &Invocation, result: &ToolResult) -> Result {
@@ -155,8 +110,8 @@ pub(super) fn other_daemons(invocation: &Invocation) -> String {
 }
 
 pub(super) async fn tools(invocation: &Invocation, preset: Option<String>) -> Result {
-    with_daemon(invocation, async |client, wait_ms| {
-        let tools = output::noting_delay(client.tools(preset, wait_ms), async || client.ps().await.ok()).await?;
+    with_daemon(invocation, async |Connection { client, wait_ms, .. }| {
+        let tools = output::noting_delay(client.tools(preset, *wait_ms), async || client.ps().await.ok()).await?;
         if invocation.json {
             output::json(&tools)?;
         } else if tools.is_empty() {
@@ -183,8 +138,8 @@ pub(super) async fn tools(invocation: &Invocation, preset: Option<String>) -> Re
 }
 
 pub(super) async fn prompt(invocation: &Invocation, preset: Option<String>) -> Result {
-    with_daemon(invocation, async |client, wait_ms| {
-        let prompt = client.prompt(preset, wait_ms).await?;
+    with_daemon(invocation, async |Connection { client, wait_ms, .. }| {
+        let prompt = client.prompt(preset, *wait_ms).await?;
         if invocation.json {
             return output::json(&prompt);
         }

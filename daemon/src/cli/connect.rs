@@ -4,6 +4,7 @@ use super::arguments::SERVE;
 use super::{Failure, Invocation, Result, failed, usage};
 use crate::home::{Address, Home, Socket};
 use crate::process::{OWN_PROGRAM, send_line};
+use crate::profile::HEADLESS;
 use crate::serve::control::ControlClient;
 use crate::serve::join::{Join, Word};
 use crate::settings::{Choice, LONGEST_WAIT, Limits};
@@ -86,13 +87,19 @@ impl Invocation {
 
     /// The running daemon that the flags name or, without flags, the only one.
     pub(super) fn find_daemon(&self) -> Result<Address> {
-        let (home, choice) = (Home::open().map_err(usage)?, self.choice()?);
+        let (home, mut choice) = (Home::open().map_err(usage)?, self.choice()?);
+        let running = home.running();
+        let is_served = |choice: &Choice| running.iter().any(|(_, served)| served == choice);
+        // `plugd agent` adds its profile to the flags that it was given.
+        let agents = Choice { profile: Some(HEADLESS.into()), ..choice.clone() };
+        if self.flags.profile.is_none() && !is_served(&choice) && is_served(&agents) {
+            choice = agents;
+        }
         let foreground = home.address(&choice, None);
         if foreground.connect(Socket::Control).is_ok() {
             return Ok(foreground);
         }
-        let (matching, others): (Vec<_>, Vec<_>) =
-            home.running().into_iter().partition(|(_, served)| *served == choice);
+        let (matching, others): (Vec<_>, Vec<_>) = running.into_iter().partition(|(_, served)| *served == choice);
         if matching.len() > 1 {
             let own = home.address(&choice, Some(&self::variant(&self.limits, &self.compose(&choice)?.fingerprint)));
             if own.connect(Socket::Control).is_ok() {

@@ -27,19 +27,34 @@ const DESERTED_DRAIN: Duration = Duration::from_millis(300);
 /// A client that was killed leaves no process behind for longer than a daemon that was.
 const HURRIED_END: Duration = Duration::from_millis(900);
 
-pub(super) struct Signals([Signal; 2]);
+pub(super) struct Signals {
+    terminate: Signal,
+    interrupt: Signal,
+    was_terminated: bool,
+}
 
 impl Signals {
     pub fn new() -> std::io::Result<Self> {
-        Ok(Self([signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?]))
+        let (terminate, interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+        Ok(Self { terminate, interrupt, was_terminated: false })
     }
 
     pub async fn next(&mut self) {
-        let [terminate, interrupt] = &mut self.0;
         tokio::select! {
-            _ = terminate.recv() => {}
-            _ = interrupt.recv() => {}
+            _ = self.terminate.recv() => self.was_terminated = true,
+            _ = self.interrupt.recv() => {}
         }
+    }
+
+    /// Passes over Ctrl-C.
+    pub async fn termination(&mut self) {
+        while !self.was_terminated {
+            self.next().await;
+        }
+    }
+
+    pub fn was_terminated(&self) -> bool {
+        self.was_terminated
     }
 
     /// Runs `work` unless a signal comes first.

@@ -1,8 +1,10 @@
 //! The command line.
 
+mod agent;
 mod arguments;
 mod authoring;
 mod call;
+mod client;
 mod configuration;
 mod connect;
 mod hosting;
@@ -25,6 +27,7 @@ use crate::settings::{Choice, ChoiceFlags, Limits};
 use crate::text::harmless;
 use arguments::{Arguments, Command, Plugin};
 use jsonrpsee::core::ClientError;
+use plugd_proto::Fault;
 use std::process::ExitCode;
 
 /// What every command is given.
@@ -42,6 +45,19 @@ enum Failure {
     /// Bad usage or configuration.
     Usage(String),
     Interrupted,
+}
+
+impl Failure {
+    fn message(&self) -> &str {
+        match self {
+            Self::Failed(message) | Self::Usage(message) => message,
+            Self::Interrupted => "interrupted",
+        }
+    }
+
+    fn is(&self, code: &str) -> bool {
+        self.message().split_once(": ").is_some_and(|(start, _)| start == code)
+    }
 }
 
 type Result<T = ()> = std::result::Result<T, Failure>;
@@ -71,6 +87,7 @@ impl Invocation {
         match command {
             Command::Run { watch, http } => hosting::run(self, http, watch).await,
             Command::Serve { settings } => hosting::serve_on_demand(self, &settings).await,
+            Command::Agent(flags) => agent::run(self, flags).await,
             Command::Check => hosting::check(self).await,
             Command::Mcp { view } => mcp::attach(&self, view.into()).await,
             Command::Connect { client, http, view } => snippet::print(&self, client, http, &view.into()),
@@ -125,6 +142,12 @@ fn failed(message: impl std::fmt::Display) -> Failure {
 impl From<std::io::Error> for Failure {
     fn from(error: std::io::Error) -> Self {
         failed(error)
+    }
+}
+
+impl From<Fault> for Failure {
+    fn from(fault: Fault) -> Self {
+        if fault.code.is_some() { Self::Failed(fault.to_string()) } else { failed(fault) }
     }
 }
 

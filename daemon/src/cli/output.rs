@@ -31,10 +31,16 @@ pub fn text(text: &str) -> Result {
     written(anstream::stdout().write_all(text.as_bytes()))
 }
 
-/// Prints what a tool returned: exactly, unless it is to a terminal.
+/// Prints a model's or a tool's text at once: exactly, unless it is to a terminal.
+pub fn piece(text: &str) -> Result {
+    let mut stdout = io::stdout();
+    let text = if stdout.is_terminal() { harmless(text) } else { text.into() };
+    written(stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()))
+}
+
+/// Like [`piece`], and ends the line.
 pub fn content(text: &str) -> Result {
-    let text = if io::stdout().is_terminal() { harmless(text) } else { text.into() };
-    written(write!(io::stdout(), "{text}{}", if text.ends_with('\n') { "" } else { "\n" }))
+    if text.ends_with('\n') { piece(text) } else { piece(&format!("{text}\n")) }
 }
 
 pub fn json(data: &impl Serialize) -> Result {
