@@ -25,6 +25,7 @@ pub const BUILT_IN: &[(&str, Main)] = &[
     ("fs-local", files::local::main),
     ("fs-tools", files::tools::main),
     ("jobs", jobs::main),
+    ("llm-openai", agent::llm::openai::main),
     ("persona", persona::main),
     ("rules", rules::main),
     ("bash", shell::bash::main),

@@ -2,6 +2,17 @@
 - insert:
     - { id: sessions, name: sessions-jsonl }
 
+    - id: llm-deepseek
+      name: llm-openai
+      config: { provider: deepseek }
+      env: { DEEPSEEK_API_KEY: '${DEEPSEEK_API_KEY:-}', DEEPSEEK_BASE_URL: '${DEEPSEEK_BASE_URL:-}' }
+      timeoutMs: 3600000
+    - id: llm-openai
+      name: llm-openai
+      config: { provider: openai }
+      env: { OPENAI_API_KEY: '${OPENAI_API_KEY:-}', OPENAI_BASE_URL: '${OPENAI_BASE_URL:-}' }
+      timeoutMs: 3600000
+
     - id: standard
       preset:
         prompt: >-

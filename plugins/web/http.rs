@@ -3,7 +3,7 @@
 use flate2::read::{DeflateDecoder, MultiGzDecoder, ZlibDecoder};
 use plugd_sdk::{Fault, Result};
 use reqwest::header::{ACCEPT_ENCODING, CONTENT_ENCODING, HeaderMap, HeaderValue};
-use reqwest::{Client, ClientBuilder, Response, redirect};
+use reqwest::{ClientBuilder, Response};
 use std::error::Error;
 use std::io::{ErrorKind, Read};
 use url::Url;
@@ -23,16 +23,10 @@ pub fn web_url(text: &str, base: Option<&Url>) -> Result<Url> {
     }
 }
 
-/// A client that follows no redirect. Without `tls` it skips the machine's certificates, which may be missing.
+/// A client whose responses are for [`read`], which decompresses them.
 pub fn client(tls: bool) -> ClientBuilder {
-    #[allow(deprecated, reason = "ring is the provider that the rest of plugd links")]
-    let _ = rustls::crypto::ring::default_provider().install_default();
-    let builder = Client::builder()
-        .user_agent(concat!("plugd/", env!("CARGO_PKG_VERSION")))
-        .default_headers(HeaderMap::from_iter([(ACCEPT_ENCODING, HeaderValue::from_static("gzip"))]))
-        .redirect(redirect::Policy::none())
-        .pool_max_idle_per_host(4);
-    if tls { builder } else { builder.tls_certs_only([]) }
+    let headers = HeaderMap::from_iter([(ACCEPT_ENCODING, HeaderValue::from_static("gzip"))]);
+    plugd_http::client(tls).default_headers(headers).pool_max_idle_per_host(4)
 }
 
 /// Leaves out the URL, which may hold a password. A cause that is a [`Coded`] is passed on as it is.

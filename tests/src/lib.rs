@@ -1,11 +1,13 @@
 //! What the black-box tests and the benchmark share: a scratch home for the built binary, and clients to drive it.
 
 mod mcp_client;
+mod model;
 mod peers;
 mod processes;
 mod sandbox;
 
 pub use mcp_client::{McpClient, text};
+pub use model::{Format, Hold, Model, ModelRequest, Reply};
 pub use peers::{conformance, installed_by, newer_node, node_peers, python_peers};
 pub use processes::{Running, descendants, descriptors, is_alive, signal};
 pub use rustix::process::Signal;

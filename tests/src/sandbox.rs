@@ -1,6 +1,6 @@
 //! A scratch workspace and home, with one config file or none, for running the built `plugd`.
 
-use crate::{McpClient, Running, program, programs, repository, wait_for, wait_until};
+use crate::{McpClient, Model, Running, program, programs, repository, wait_for, wait_until};
 use serde_json::Value;
 use std::fs::{self, File};
 use std::path::PathBuf;
@@ -70,6 +70,11 @@ impl Sandbox {
         self
     }
 
+    /// Makes a scripted server the only provider that is ready: `openai`, with the model `scripted`.
+    pub fn with_model(self, model: &Model) -> Self {
+        self.with("OPENAI_BASE_URL", &format!("{}/v1", model.url()))
+    }
+
     /// Shares the Node packages, and the unpacked SDKs, with every other sandbox that asks. The first to need them installs.
     pub fn with_node(self) -> Self {
         let shared = programs().with_file_name("peers").join("hosts");
@@ -103,6 +108,10 @@ impl Sandbox {
         let path = format!("{}:{}", programs().display(), std::env::var("PATH").unwrap());
         command.current_dir(self.path("")).env("PLUGD_HOME", self.home()).env("PATH", path);
         command.env("PLUGD_LISTEN", "127.0.0.1:0").env_remove("PLUGD_TOKEN");
+        // No test may reach a real provider with the keys of whoever runs it.
+        for provider in ["ANTHROPIC", "DEEPSEEK", "OPENAI"] {
+            command.env_remove(format!("{provider}_API_KEY")).env_remove(format!("{provider}_BASE_URL"));
+        }
         command.env("REPOSITORY", repository("")).envs(self.variables.iter().cloned()).stdin(Stdio::null());
         command
     }

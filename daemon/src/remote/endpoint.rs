@@ -4,9 +4,9 @@ use super::bridge::Request;
 use super::oauth::Tokens;
 use super::settings::Settings;
 use super::trouble::{Outcome, Trouble};
-use super::{events, explain};
 use crate::mcp::headers;
 use bytes::Bytes;
+use plugd_http::{events, explain};
 use plugd_proto::rpc::Id;
 use plugd_proto::{Code, Json, Members};
 use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderValue, WWW_AUTHENTICATE};
@@ -18,8 +18,6 @@ use std::time::Duration;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 /// How long a connection is silent before the kernel checks that the other end is still there.
 const KEEP_ALIVE: Duration = Duration::from_secs(30);
-/// Node and uvicorn close a connection after five idle seconds. A call that crossed that would be lost.
-const IDLE_TIMEOUT: Duration = Duration::from_secs(4);
 const MAX_IDLE_CONNECTIONS: usize = 64;
 const MAX_REDIRECTS: usize = 5;
 
@@ -37,29 +35,16 @@ pub(super) fn message(id: Option<&Id>, method: &str, params: &(impl Serialize + 
     format!(r#"{{"jsonrpc":"2.0",{id}"method":{},"params":{}}}"#, Json::of(method), Json::of(params)).into()
 }
 
-#[allow(deprecated, reason = "ring has no post-quantum key exchange, but the other provider is far slower to build")]
-pub fn use_ring() {
-    let _ = rustls::crypto::ring::default_provider().install_default();
-}
-
 impl Endpoint {
     pub fn new(Settings { row, server, max_frame }: Settings) -> Result<Self, String> {
-        use_ring();
         let url = server.address()?;
-        let mut client = Client::builder()
-            .user_agent(concat!("plugd/", env!("CARGO_PKG_VERSION")))
+        let client = plugd_http::client(url.scheme() != "http")
             .default_headers(server.header_map()?)
             .redirect(Policy::custom(redirect))
-            .referer(false)
             .connect_timeout(CONNECT_TIMEOUT)
             .tcp_nodelay(true)
             .tcp_keepalive(KEEP_ALIVE)
-            .pool_idle_timeout(IDLE_TIMEOUT)
             .pool_max_idle_per_host(MAX_IDLE_CONNECTIONS);
-        if url.scheme() == "http" {
-            // It will never need the machine's certificates, which take time to load and may be missing.
-            client = client.tls_certs_only([]);
-        }
         let tokens = (!server.has_authorization()).then(|| Tokens::new(&row, server)).transpose()?;
         Ok(Self { url, max_frame, tokens, client: client.build().map_err(explain)? })
     }

@@ -1,9 +1,9 @@
 //! What the server sends: the answer to a request, and whatever comes with it or unasked.
 
 use super::bridge::Bridge;
-use super::events::{self, Bookmark, Events};
 use super::legacy::Session;
 use super::trouble::{Outcome, Trouble};
+use plugd_http::events::{self, Bookmark, Events};
 use plugd_proto::rpc::{self, Failure, Frame, Id, Lane, Malformed};
 use plugd_proto::{Code, Fault, Json, Members};
 use reqwest::Response;

@@ -2,7 +2,6 @@
 
 use super::bridge::{Bridge, Request};
 use super::endpoint::message;
-use super::events::{Bookmark, Events};
 use super::inbound::Source;
 use super::old_sse::Mailbox;
 use super::settings::Transport;
@@ -10,6 +9,7 @@ use super::trouble::{Outcome, Trouble};
 use crate::mcp::headers;
 use bytes::Bytes;
 use parking_lot::Mutex;
+use plugd_http::events::{Bookmark, Events};
 use plugd_proto::rpc::{Id, Lane};
 use plugd_proto::wire::Empty;
 use plugd_proto::{Json, Members};

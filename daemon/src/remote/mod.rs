@@ -4,7 +4,6 @@
 
 mod bridge;
 mod endpoint;
-mod events;
 mod inbound;
 mod legacy;
 mod modern;
@@ -13,7 +12,6 @@ mod old_sse;
 mod settings;
 mod trouble;
 
-pub use endpoint::use_ring;
 pub use settings::{OAuth, Server, Transport, complete_launch};
 
 use crate::process;
@@ -54,9 +52,4 @@ async fn serve(settings: Settings) -> io::Result<()> {
     };
     let (outcome, written) = tokio::join!(reading, daemon.write_to(output));
     outcome.and(written)
-}
-
-/// Spells out an error with its causes, which is where the HTTP client says what happened.
-fn explain(error: impl std::error::Error) -> String {
-    plugd_proto::Fault::from(error).message
 }

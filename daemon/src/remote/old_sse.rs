@@ -2,11 +2,11 @@
 
 use super::bridge::{Bridge, Request};
 use super::endpoint::Endpoint;
-use super::events::{Bookmark, Events};
 use super::inbound::Source;
 use super::legacy::Session;
 use super::trouble::{Outcome, Trouble};
 use parking_lot::Mutex;
+use plugd_http::events::{Bookmark, Events};
 use plugd_proto::Json;
 use plugd_proto::rpc::Id;
 use reqwest::header::HeaderMap;
@@ -74,7 +74,7 @@ impl Bridge {
             let event = events.next().await?.ok().filter(|event| event.name == b"endpoint");
             Ok(event.and_then(|event| base.join(str::from_utf8(&event.data).ok()?).ok()).map(|url| (url, events)))
         };
-        let opened = tokio::time::timeout(ANNOUNCEMENT_WAIT, opening).await.unwrap_or(Ok(None))?;
+        let opened = tokio::time::timeout(ANNOUNCEMENT_WAIT, opening).await.unwrap_or(Outcome::Ok(None))?;
         let unusable = |cause: &str| Trouble::Unavailable(format!("the server's stream {cause}"));
         let (mut url, events) = opened.ok_or_else(|| unusable("does not say where to post; try `type: http`"))?;
         let own = &self.endpoint.url;

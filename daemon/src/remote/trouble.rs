@@ -1,5 +1,6 @@
 //! The ways in which an exchange with the server fails.
 
+use plugd_http::events::TooLarge;
 use plugd_proto::{Code, Fault, Json};
 use reqwest::StatusCode;
 
@@ -56,6 +57,12 @@ impl Trouble {
             Self::Unavailable(cause) => Code::PluginUnavailable.fault(cause),
         };
         fault.to_rpc()
+    }
+}
+
+impl From<TooLarge> for Trouble {
+    fn from(event: TooLarge) -> Self {
+        Self::too_large(event.limit)
     }
 }
 

@@ -40,8 +40,7 @@ pub(super) async fn download(url: &str, slot: &Path) -> anyhow::Result<Fetched> 
 }
 
 async fn save(url: &str, mut file: File) -> anyhow::Result<()> {
-    crate::remote::use_ring();
-    let client = reqwest::Client::builder().referer(false).https_only(url.starts_with("https:"));
+    let client = plugd_http::client(true).redirect(Default::default()).https_only(url.starts_with("https:"));
     let sent = client.connect_timeout(LONGEST_PAUSE).read_timeout(LONGEST_PAUSE).build()?.get(url).send().await;
     let mut response = sent.and_then(|it| it.error_for_status()).map_err(reqwest::Error::without_url)?;
     let mut size = 0;

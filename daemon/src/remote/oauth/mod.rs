@@ -9,9 +9,9 @@ pub use login::{log_in, log_out};
 pub(super) use tokens::Tokens;
 
 use super::Server;
-use super::endpoint::use_ring;
 use crate::compose::{Row, Secrets};
 use anyhow::ensure;
+use plugd_http::use_ring;
 use reqwest::Url;
 use rmcp::transport::auth::{AuthorizationManager, AuthorizationMetadata};
 use std::net::IpAddr;

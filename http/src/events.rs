@@ -1,35 +1,39 @@
 //! Reading server-sent events.
 
-use super::explain;
-use super::trouble::{Outcome, Trouble};
+use crate::explain;
 use reqwest::Response;
 use reqwest::header::{CONTENT_TYPE, HeaderValue};
 use std::collections::VecDeque;
 use std::time::Duration;
 
-pub(super) const MEDIA_TYPE: &str = "text/event-stream";
+pub const MEDIA_TYPE: &str = "text/event-stream";
 /// Room for the name of a field, on top of the limit on data.
 const FIELD_NAME: usize = 16;
 
 #[derive(Debug, Default, PartialEq)]
-pub(super) struct Event {
+pub struct Event {
     pub name: Vec<u8>,
     pub data: Vec<u8>,
 }
 
+/// An event was over the limit.
+pub struct TooLarge {
+    pub limit: usize,
+}
+
 /// Where and when to take up a stream that has broken off.
 #[derive(Clone, Default)]
-pub(super) struct Bookmark {
+pub struct Bookmark {
     pub id: Option<HeaderValue>,
     pub retry: Option<Duration>,
 }
 
-pub(super) struct Events {
+pub struct Events {
     response: Response,
     parser: Parser,
 }
 
-pub(super) fn is_stream(response: &Response) -> bool {
+pub fn is_stream(response: &Response) -> bool {
     let kind = response.headers().get(CONTENT_TYPE).and_then(|kind| kind.to_str().ok());
     kind.is_some_and(|kind| kind.to_ascii_lowercase().starts_with(MEDIA_TYPE))
 }
@@ -45,7 +49,7 @@ impl Events {
     }
 
     /// The next event that has data, or why the stream is over.
-    pub async fn next(&mut self) -> Outcome<Result<Event, String>> {
+    pub async fn next(&mut self) -> Result<Result<Event, String>, TooLarge> {
         loop {
             if let Some(event) = self.parser.ready.pop_front() {
                 return Ok(Ok(event));
@@ -78,7 +82,7 @@ struct Parser {
 }
 
 impl Parser {
-    fn feed(&mut self, mut bytes: &[u8]) -> Outcome<()> {
+    fn feed(&mut self, mut bytes: &[u8]) -> Result<(), TooLarge> {
         while !bytes.is_empty() {
             if std::mem::take(&mut self.after_carriage_return) {
                 bytes = bytes.strip_prefix(b"\n").unwrap_or(bytes);
@@ -86,7 +90,7 @@ impl Parser {
             let end = memchr::memchr2(b'\n', b'\r', bytes);
             self.line.extend_from_slice(&bytes[..end.unwrap_or(bytes.len())]);
             if self.line.len() + self.event.data.len() > self.limit.saturating_add(FIELD_NAME) {
-                return Err(Trouble::too_large(self.limit));
+                return Err(TooLarge { limit: self.limit });
             }
             let Some(end) = end else { break };
             (self.after_carriage_return, bytes) = (bytes[end] == b'\r', &bytes[end + 1..]);
@@ -114,7 +118,7 @@ impl Parser {
             b"id" => self.id = HeaderValue::from_bytes(value).ok().filter(|id| !id.is_empty()),
             b"retry" => {
                 let millis = str::from_utf8(value).ok().and_then(|digits| digits.parse().ok());
-                self.bookmark.retry = millis.map(crate::settings::millis).or(self.bookmark.retry);
+                self.bookmark.retry = millis.map(Duration::from_millis).or(self.bookmark.retry);
             }
             _ => {}
         }

@@ -1,0 +1,12 @@
+//! Model adapters: `llm-openai` and `llm-anthropic`, which differ only in their wire format, and the choice of a model.
+
+mod adapter;
+mod catalog;
+#[allow(dead_code)]
+pub mod choice;
+mod endpoint;
+mod failure;
+mod history;
+mod known;
+pub mod openai;
+mod settings;
