@@ -22,6 +22,7 @@ type Main = fn() -> std::io::Result<()>;
 /// The name that a row gives, and the plugin's `main`.
 pub const BUILT_IN: &[(&str, Main)] = &[
     ("audit", audit::main),
+    ("commands", agent::commands::main),
     ("fs-local", files::local::main),
     ("fs-tools", files::tools::main),
     ("jobs", jobs::main),

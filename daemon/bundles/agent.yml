@@ -1,6 +1,7 @@
 # An agent. Each part is a row of its own, so that a patch can swap it.
 - insert:
     - { id: sessions, name: sessions-jsonl }
+    - { id: commands, name: commands }
 
     - id: llm-deepseek
       name: llm-openai

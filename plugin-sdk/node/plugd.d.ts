@@ -1,6 +1,7 @@
 // What plugd adds to dsh's types. Name this file in tsconfig.json, and install the `@deepseek-ai` packages that it imports.
 
 import type {} from '@deepseek-ai/cordis'
+import type { UserMessage } from '@deepseek-ai/dsh-llm'
 import type {} from '@deepseek-ai/dsh-system-prompt'
 import type { ToolGuard } from '@deepseek-ai/dsh-tools'
 import type { ApprovalOutcome } from '@deepseek-ai/dsh-user-approval'
@@ -19,6 +20,38 @@ export interface CallContext {
 export interface SessionAgent {
   id: string
   session: { id: string; header: { id: string; cwd: string; agentPreset?: string }; events: unknown[] }
+  /** Leaves a message for the next turn. */
+  followup(message: UserMessage): void
+  /** Leaves a message for the next step. */
+  steer(message: UserMessage): void
+  /** Like `steer`, but an idle agent stays idle. */
+  inject(message: UserMessage): void
+  cancel(cause?: unknown): void
+}
+
+export interface CommandDefinition {
+  name: string
+  description: string
+  input?: { hint: string }
+  /** `false` keeps what follows the name out of the session's log. */
+  recordInput?: boolean
+  handler(invocation: {
+    commandId: string
+    agent: SessionAgent
+    /** What followed the name, with a space before it. */
+    rawInput: string
+    attachments: never[]
+    signal: AbortSignal
+  }): CommandResult | Promise<CommandResult>
+}
+
+export type CommandResult = { kind: 'success'; text?: string } | { kind: 'error'; text: string }
+
+/** `list` and `find` see the commands of this process. */
+export interface Commands {
+  register(definition: CommandDefinition): () => void
+  list(): Pick<CommandDefinition, 'name' | 'description' | 'input'>[]
+  find(agent: unknown, name: string): CommandDefinition | undefined
 }
 
 /** The request that the running code is working for: a tool call, a service call, an event or a job. */
@@ -99,6 +132,7 @@ export type Remote<Service> = {
 
 declare module '@deepseek-ai/cordis' {
   interface Context {
+    commands: Commands
     jobs: Jobs
     workspace: { root(): string }
     plugd: {

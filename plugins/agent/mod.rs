@@ -1,4 +1,5 @@
 //! The plugins that make up an agent.
 
+pub mod commands;
 pub mod llm;
 pub mod sessions;

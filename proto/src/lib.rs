@@ -6,8 +6,10 @@ mod fault;
 mod json;
 mod members;
 pub mod rpc;
+mod spelling;
 pub mod wire;
 
 pub use fault::{Code, Fault};
 pub use json::{Json, MAX_DEPTH};
 pub use members::Members;
+pub use spelling::nearest;

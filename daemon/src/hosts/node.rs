@@ -21,6 +21,11 @@ macro_rules! files {
 const PACKAGE: &[Embedded] = files!["": "package.json", "package-lock.json"];
 const TYPES: &[Embedded] = files!["": "plugd.d.ts"];
 const SOURCE: &[Embedded] = files!["src/":
+    "agent/agents.js",
+    "agent/commands.js",
+    "agent/hooks.js",
+    "agent/llm.js",
+    "agent/messages.js",
     "context/context.js",
     "context/jobs.js",
     "context/prompt.js",
@@ -43,7 +48,6 @@ const SOURCE: &[Embedded] = files!["src/":
     "loading/hooks.js",
     "loading/modules.js",
     "main.js",
-    "tools/agents.js",
     "tools/calls.js",
     "tools/execution.js",
     "tools/forms.js",

@@ -17,6 +17,7 @@ macro_rules! sdk_files {
 pub(crate) const PYTHON_SDK: &[Embedded] = sdk_files![
     "plugd/__init__.py",
     "plugd/__main__.py",
+    "plugd/_agent.py",
     "plugd/_annotations.py",
     "plugd/_body.py",
     "plugd/_call.py",

@@ -15,9 +15,11 @@ from . import wire
 from ._call import Call
 from ._context import Context, Effect
 from ._decorators import (
+    adapter,
     apply,
     approver,
     around,
+    command,
     guard,
     inject,
     on,
@@ -48,9 +50,11 @@ __all__ = [
     "Signal",
     "Stream",
     "Tool",
+    "adapter",
     "apply",
     "approver",
     "around",
+    "command",
     "guard",
     "inject",
     "on",

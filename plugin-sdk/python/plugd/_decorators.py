@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable
 from types import FrameType
 from typing import TYPE_CHECKING, Any, TypeVar, overload
 
+from ._agent import adapter_service, command_service
 from ._body import Body, Function
 from ._context import Context
 from ._generation import Registration
@@ -106,6 +107,26 @@ def service(name: str) -> Callable[[F], F]:
     """Offers the public methods of a class to other plugins. Each generation has an instance of its own."""
     _named(name, '@service("store")')
     decorate: Callable[[F], F] = _decorator(lambda provider: _declare(Service(name, provider)))
+    return decorate
+
+
+@overload
+def command(function: F, /) -> F: ...
+@overload
+def command(*, name: str | None = None, hint: str | None = None, secret: bool = False) -> Callable[[F], F]: ...
+def command(
+    function: Function | None = None, /, *, name: str | None = None, hint: str | None = None, secret: bool = False
+) -> Any:
+    """Makes a function a slash command. It is given what follows the name, and returns a text for the person."""
+    return _decorator(lambda function: _declare(command_service(function, name, hint, secret)), function)
+
+
+def adapter(provider: str, *, models: str | Iterable[str] = (), context_window: int | None = None) -> Callable[[F], F]:
+    """Makes a generator a model adapter. It is given a request, and yields texts, tool calls or any other chunks."""
+    _named(provider, '@adapter("acme")')
+    decorate: Callable[[F], F] = _decorator(
+        lambda function: _declare(adapter_service(function, provider, names(models), context_window))
+    )
     return decorate
 
 

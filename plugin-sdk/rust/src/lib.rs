@@ -23,6 +23,7 @@
 
 mod body;
 mod call;
+mod command;
 mod context;
 mod generation;
 mod host;
@@ -33,10 +34,11 @@ mod stream;
 mod tool;
 
 pub use call::Call;
+pub use command::Command;
 pub use context::Context;
 pub use listener::Listener;
 pub use plugd_proto::wire::{self, Decision, Empty, Level, text_content};
-pub use plugd_proto::{Code, Fault, Json, Members, agent};
+pub use plugd_proto::{Code, Fault, Json, Members, agent, nearest};
 pub use plugin::Plugin;
 pub use registration::{Effect, Part, Registration, Section, Service};
 pub use stream::Stream;

@@ -7,6 +7,8 @@
 //! | `commands` | `list` | `{}` | [`Listed`] commands, by name |
 //! | `commands` | `run` | [`Line`] | a [`Reply`], or `UNKNOWN_COMMAND` |
 
+use super::events::Data;
+use crate::Fault;
 use serde::{Deserialize, Serialize};
 
 pub const COMMANDS: &str = "commands";
@@ -26,6 +28,9 @@ pub struct Description {
     /// What may follow the name, such as `[on|off]`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub hint: Option<String>,
+    /// Keeps what follows the name out of the session's log.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub secret: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -58,4 +63,36 @@ pub struct Reply {
     /// For the model: the client sends it as the person's next message.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub prompt: Option<String>,
+}
+
+impl From<String> for Reply {
+    fn from(text: String) -> Self {
+        Self { text, prompt: None }
+    }
+}
+
+/// Logged before a command runs.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Started {
+    pub name: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub input: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Done {
+    /// The `seq` of its [`Started`].
+    pub run: u64,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub text: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub error: Option<Fault>,
+}
+
+impl Data for Started {
+    const TYPE: &str = "command/run";
+}
+
+impl Data for Done {
+    const TYPE: &str = "command/done";
 }

@@ -2,6 +2,9 @@
 
 import { format } from 'node:util'
 import { Context, Logger, Service } from '@deepseek-ai/cordis'
+import { reachAgentsThrough } from '../agent/agents.js'
+import { Commands } from '../agent/commands.js'
+import { Llm } from '../agent/llm.js'
 import { bridgeEvents } from '../events/events.js'
 import { Jobs } from './jobs.js'
 import { currentRequest } from '../link/request.js'
@@ -50,12 +53,15 @@ export function createContext(generation, workspace) {
   new Tools(root)
   new Jobs(root)
   new Approval(root, 'approval')
+  new Commands(root, 'commands')
+  new Llm(root)
   new Plugd(root, 'plugd')
   root.provide('workspace', { root: () => currentRequest()?.context?.cwd ?? workspace })
   // `ctx.log` gives way to a service of that name.
   root.on('internal/get', (ctx, name, _error, next) =>
     name === 'log' && !ctx.fiber.store?.log ? (/** @type {unknown[]} */ ...args) => ctx.logger.info('%s', format(...args)) : next(),
   )
+  reachAgentsThrough(root)
   watchFibers(root)
   bridgeServices(root)
   bridgeEvents(root)

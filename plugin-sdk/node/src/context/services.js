@@ -41,9 +41,18 @@ export function bridgeServices(root) {
     const { ctx } = this
     const register = () => provide.call(this, name, ...rest)
     if (isIsolated(ctx, name)) return register()
-    const answer = (/** @type {Request} */ request) => serve(ctx.get(name, false), request)
-    return mirrored(ctx, register, (generation) => generation.add('services', name, name, answer))
+    return mirrored(ctx, register, (generation) => offer(generation, name, () => ctx.get(name, false)))
   }
+}
+
+/**
+ * Registers a service with the daemon, and returns what undoes that.
+ * @param {import('../lifecycle/generation.js').Generation} generation
+ * @param {string} name
+ * @param {(request: Request) => unknown} methods Gives the object whose method a request calls.
+ */
+export function offer(generation, name, methods) {
+  return generation.add('services', name, name, (request) => serve(methods(request), request))
 }
 
 /**
@@ -103,9 +112,10 @@ function standIn(ctx, service) {
  * @param {string} service
  * @param {string} method
  * @param {unknown[]} args
+ * @param {AbortSignal} [signal] By default the last argument, if that is one.
  */
-function callRemote(ctx, service, method, args) {
-  const given = args.at(-1) instanceof AbortSignal ? /** @type {AbortSignal} */ (args.pop()) : undefined
+export function callRemote(ctx, service, method, args, signal) {
+  if (args.at(-1) instanceof AbortSignal) signal = /** @type {AbortSignal} */ (args.pop())
   /** @type {{data: unknown, size: number}[]} */
   const chunks = []
   let unread = 0
@@ -124,7 +134,7 @@ function callRemote(ctx, service, method, args) {
   const answer = generationOf(ctx).call(
     'services/call',
     { service, method, params: pack(args) },
-    { signal: given, onChunk, onSent: (stop) => (cancel = stop) },
+    { signal, onChunk, onSent: (stop) => (cancel = stop) },
   )
   async function* stream() {
     streaming = true

@@ -43,7 +43,12 @@ class Rest {
  * @param {Request} request
  */
 export async function runListener(generation, shape, listener, request) {
-  const args = shape.args(request.params.payload, request)
+  const found = shape.find && (await shape.find(request.params.payload))
+  if (shape.split) {
+    for (const piece of shape.split(request.params.payload)) await listener(...shape.args(piece, request, found))
+    return {}
+  }
+  const args = shape.args(request.params.payload, request, found)
   if (!shape.wraps) {
     const value = await listener(...args)
     if (shape.observes) return {}

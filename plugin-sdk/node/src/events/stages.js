@@ -1,14 +1,17 @@
-// The events that the daemon dispatches, with the arguments that dsh gives their listeners.
+// The events that the daemon and the agent dispatch, with the arguments that dsh gives their listeners.
 
 import { deepFreeze } from '@deepseek-ai/dsh-llm'
-import { agentOf } from '../tools/agents.js'
+import { agentOf } from '../agent/agents.js'
+import { agentEvents } from '../agent/hooks.js'
 import { Execution } from '../tools/execution.js'
 import { pack, unpack } from '../link/payloads.js'
 import { decodeResult, encodeResult } from '../tools/results.js'
 
 /**
  * @typedef {object} Shape
- * @property {(payload: any, request: import('../link/request.js').Request) => any[]} args
+ * @property {(payload: any, request: import('../link/request.js').Request, found?: any) => any[]} args
+ * @property {(payload: any) => Promise<unknown>} [find] Looks up what `args` needs.
+ * @property {(payload: any) => unknown[]} [split] Makes several events of one, for an observer.
  * @property {'must' | 'may'} [wraps] Whether it is a waterfall. One that must decide fails by returning nothing.
  * @property {(args: any[]) => unknown} [payload] What inner listeners get, if a listener may change that.
  * @property {(value: any) => unknown} [decode] From what `next` answers.
@@ -33,6 +36,7 @@ export const assemblyContext = (request) => ({ agent: agentOf(request.context), 
 export const daemonEvents = new Map(
   Object.entries(
     /** @satisfies {Record<string, Shape>} */ ({
+      ...agentEvents,
       'tools/pre-execute': { gate: true, args: call, wraps: 'must' },
       'tools/guard': { gate: true, args: call },
       'tools/execute': { gate: true, args: call, wraps: 'must', decode: decodeResult, encode: encodeResult },

@@ -3,12 +3,14 @@
 import { Inject } from '@deepseek-ai/cordis'
 
 const PROTOCOL = 1
+/** The services that every process has of its own, so that a plugin which injects them runs without an agent. */
+const LOCAL = ['plugd', 'commands', 'llm']
 
 /**
- * The services that the daemon must find for a plugin or a fiber. `plugd` exists only here.
+ * The services that the daemon must find for a plugin or a fiber.
  * @param {any} plugin
  */
-export const injectedBy = (plugin) => Object.keys(Inject.resolve(plugin.inject)).filter((name) => name !== 'plugd')
+export const injectedBy = (plugin) => Object.keys(Inject.resolve(plugin.inject)).filter((name) => !LOCAL.includes(name))
 
 /**
  * @param {any[]} plugins

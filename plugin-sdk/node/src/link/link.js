@@ -121,6 +121,7 @@ export class Link {
    * @param {unknown} result
    */
   #succeed(request, result) {
+    if (request.errands) return request.afterErrands(() => this.#succeed(request, result))
     try {
       // Registrations may say Infinity for "no limit".
       const text = request.method === 'apply' ? JSON.stringify(result) : faithfulJson(result)
@@ -136,6 +137,7 @@ export class Link {
    * @param {unknown} error
    */
   #fail(request, error) {
+    if (request.errands) return request.afterErrands(() => this.#fail(request, error))
     this.#answer(request, `"error":${JSON.stringify(encodeError(error))}`)
   }
 

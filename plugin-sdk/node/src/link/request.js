@@ -13,6 +13,8 @@ export function currentRequest() {
 
 export class Request {
   answered = false
+  /** @type {Promise<unknown> | undefined} Calls that nobody awaits, but which must end before it is answered. */
+  errands
   #cancelled = false
   /** @type {AbortController | undefined} */
   #controller
@@ -42,6 +44,15 @@ export class Request {
   /** @returns {import('../../plugd.js').CallContext} */
   get context() {
     return this.params.context
+  }
+
+  /**
+   * @param {() => void} answer
+   * @returns {void}
+   */
+  afterErrands(answer) {
+    this.errands?.then(answer)
+    this.errands = undefined
   }
 
   cancel() {

@@ -1,7 +1,7 @@
 // `exec`: a tool call, as bodies and listeners see it. Whatever costs time is made on first use.
 
 import { deepFreeze } from '@deepseek-ai/dsh-llm'
-import { agentOf } from './agents.js'
+import { agentOf } from '../agent/agents.js'
 
 /** @typedef {import('../link/request.js').Request} Request */
 /** @typedef {{callId: number, rootCallId?: number, name: string, arguments: any, annotations?: object}} Call */
