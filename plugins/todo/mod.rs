@@ -1,8 +1,10 @@
-//! `todo`: a model's plan, as a list for each session.
+//! `todo`: a model's plan, as a list for each session. An agent's is kept in its log, and any other in memory.
 
 use crate::recent::Recent;
 use parking_lot::Mutex;
-use plugd_sdk::{Call, Code, Empty, Json, Plugin, Result, Service, Tool, text_content};
+use plugd_sdk::agent::events::{Data, Event};
+use plugd_sdk::agent::sessions::{Append, Appended, Read, SESSIONS, UNKNOWN_SESSION, innermost};
+use plugd_sdk::{Call, Code, Empty, Fault, Json, Plugin, Result, Service, Tool, text_content};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -12,11 +14,15 @@ const MAX_LIST_BYTES: usize = 64 << 10;
 const DESCRIPTION: &str = "Sets your plan for work that takes several steps. Send the whole list each time: it replaces \
     the last one. Mark a step in_progress when you begin it, and completed as soon as it is done.";
 
-static LISTS: LazyLock<Mutex<Recent<Option<String>, Plan>>> = LazyLock::new(|| Mutex::new(Recent::new(1024)));
+static LISTS: LazyLock<Mutex<Recent<String, Plan>>> = LazyLock::new(|| Mutex::new(Recent::new(1024)));
 
 #[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
 struct Plan {
     todos: Vec<Todo>,
+}
+
+impl Data for Plan {
+    const TYPE: &str = "todo/write";
 }
 
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
@@ -42,14 +48,34 @@ async fn write(plan: Plan, call: Call) -> Result<Plan> {
         return Err(Code::TooLarge.fault(format!("the list is over {} KiB", MAX_LIST_BYTES >> 10)));
     }
     // Clients with no session cannot be told apart, so a list kept for one would show to the others.
-    if let session @ Some(_) = call.caller().session {
-        LISTS.lock().set(session, plan.clone());
+    let Some(session) = call.caller().session else { return Ok(plan) };
+    let append = Append { session: innermost(&session).into(), events: vec![plan.draft()], sync: false };
+    match call.call::<Appended>(SESSIONS, "append", append).await {
+        Err(fault) if has_no_log(&fault) => LISTS.lock().set(session, plan.clone()),
+        appended => appended.map(drop)?,
     }
     Ok(plan)
 }
 
 async fn list(_: Empty, call: Call) -> Result<Plan> {
-    Ok(LISTS.lock().get(&call.caller().session).cloned().unwrap_or_default())
+    let Some(session) = call.caller().session else { return Ok(Plan::default()) };
+    match last_logged(&call, innermost(&session)).await {
+        Err(fault) if has_no_log(&fault) => Ok(LISTS.lock().get(&session).cloned().unwrap_or_default()),
+        logged => logged,
+    }
+}
+
+async fn last_logged(call: &Call, session: &str) -> Result<Plan> {
+    let query = Read { session: session.into(), types: Some(vec![Plan::TYPE.into()]), ..Read::default() };
+    let (mut stream, mut last) = (call.stream(SESSIONS, "read", query).await?, None);
+    while let Some(mut events) = stream.next::<Vec<Event>>().await? {
+        last = events.pop().or(last);
+    }
+    Ok(last.map(|event| event.data.decode()).transpose()?.unwrap_or_default())
+}
+
+fn has_no_log(fault: &Fault) -> bool {
+    fault.is(Code::UnknownService) || fault.code.as_deref() == Some(UNKNOWN_SESSION)
 }
 
 fn checklist(plan: &Plan) -> Json {
