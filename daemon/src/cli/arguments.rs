@@ -3,6 +3,7 @@
 use super::agent::AgentFlags;
 use super::authoring::Authoring;
 use super::installing::Installing;
+use super::sessions::SessionsFlags;
 use crate::serve::mcp::View;
 use crate::settings::{ChoiceFlags, HttpFlags, Limits, duration};
 use clap::builder::NonEmptyStringValueParser;
@@ -72,6 +73,8 @@ pub enum Command {
     },
     /// Have a model do a task with the tools, or talk to it; runs the profile headless
     Agent(AgentFlags),
+    /// List the agent's sessions, show one, or fork it; runs the profile headless
+    Sessions(SessionsFlags),
     /// Print what to put in an MCP client's configuration
     Connect {
         client: Client,

@@ -15,6 +15,7 @@ mod mcp;
 mod operate;
 mod output;
 mod service;
+mod sessions;
 mod snippet;
 mod status;
 mod token;
@@ -88,6 +89,7 @@ impl Invocation {
             Command::Run { watch, http } => hosting::run(self, http, watch).await,
             Command::Serve { settings } => hosting::serve_on_demand(self, &settings).await,
             Command::Agent(flags) => agent::run(self, flags).await,
+            Command::Sessions(flags) => sessions::run(self, flags).await,
             Command::Check => hosting::check(self).await,
             Command::Mcp { view } => mcp::attach(&self, view.into()).await,
             Command::Connect { client, http, view } => snippet::print(&self, client, http, &view.into()),
@@ -106,6 +108,13 @@ impl Invocation {
             Command::ConfigSchema => output::json(&compose::schema()),
             Command::ProtocolSchema => output::json(&plugd_proto::wire::schema()),
         }
+    }
+
+    /// For the agent's commands. Gives whether no other profile was named.
+    fn default_to_headless(&mut self) -> bool {
+        let is_unnamed = self.flags.profile.is_none();
+        self.flags.profile.get_or_insert_with(|| crate::profile::HEADLESS.into());
+        is_unnamed
     }
 
     fn choice(&self) -> Result<Choice> {

@@ -63,7 +63,7 @@ impl Log {
                 Ok(line) if line.more => {}
                 Ok(line) => return Ok(Tail { end: at + text.len() as u64, next: line.seq.saturating_add(1) }),
                 Err(_) if !text.ends_with(b"\n") || text.trim_ascii().is_empty() => {}
-                Err(error) => return Err(self.unreadable(at, &error)),
+                Err(error) => return Err(self.unreadable(at, None, &error)),
             }
         }
         Ok(Tail { end: self.start, next: 0 })
@@ -103,7 +103,7 @@ impl Log {
             while text.trim_ascii_start().is_empty() {
                 text.clear();
                 if reader.read_until(b'\n', &mut text)? == 0 {
-                    return Err(self.damaged(end, format_args!("the log ends before event {due}")));
+                    return Err(self.damaged(end, Some(due), format_args!("the log ends before event {due}")));
                 }
                 end += text.len() as u64;
             }
@@ -111,9 +111,9 @@ impl Log {
                 continue;
             }
             let at = end - text.len() as u64;
-            let line = Line::parse(&text).map_err(|error| self.unreadable(at, &error))?;
+            let line = Line::parse(&text).map_err(|error| self.unreadable(at, Some(due), &error))?;
             if line.seq != due {
-                return Err(self.damaged(at, format_args!("event {} stands where {due} should", line.seq)));
+                return Err(self.damaged(at, Some(due), format_args!("event {} stands where {due} should", line.seq)));
             }
             if wants(line.r#type.as_bytes()) && !visit(line)? {
                 break;
@@ -122,17 +122,21 @@ impl Log {
         Ok(())
     }
 
-    fn unreadable(&self, at: u64, error: &serde_json::Error) -> Fault {
+    fn unreadable(&self, at: u64, seq: Option<u64>, error: &serde_json::Error) -> Fault {
         let error = error.to_string();
-        self.damaged(at, format_args!("this is no event ({})", error.split(" at line ").next().unwrap_or_default()))
+        self.damaged(
+            at,
+            seq,
+            format_args!("this is no event ({})", error.split(" at line ").next().unwrap_or_default()),
+        )
     }
 
-    fn damaged(&self, at: u64, why: impl Display) -> Fault {
+    fn damaged(&self, at: u64, seq: Option<u64>, why: impl Display) -> Fault {
         let mut file = &self.file;
         let before =
             file.rewind().map_or(0, |()| BufReader::new(file.take(at)).split(b'\n').map_while(Result::ok).count());
-        let advice =
-            format!("Mend it, or keep what is before it with `plugd sessions fork {} --before SEQ`", self.header.id);
+        let (id, seq) = (&self.header.id, seq.unwrap_or(before.saturating_sub(1) as u64));
+        let advice = format!("Mend it, or keep what is before it with `plugd sessions fork {id} --before {seq}`");
         Fault::coded(SESSION_DAMAGED, format!("{}:{}: {why}. {advice}", self.path.display(), before + 1))
     }
 }

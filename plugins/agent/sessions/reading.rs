@@ -17,19 +17,19 @@ pub fn read(folder: &Folder, query: &Read, send: impl Fn(&[Event]) -> Result<()>
         query.types.as_deref().is_none_or(is_among) && !is_among(&query.except)
     };
     let (mut batch, mut bytes) = (Vec::new(), 0);
-    log.scan(log.find(query.from, tail)?, query.from..tail.next, wants, |line| {
+    let scanned = log.scan(log.find(query.from, tail)?, query.from..tail.next, wants, |line| {
         let size = line.r#type.len() + line.data.get().len() + FRAMING_BYTES;
         if bytes > 0 && bytes + size > BATCH_BYTES {
-            send(&batch)?;
-            batch.clear();
+            send(&std::mem::take(&mut batch))?;
             bytes = 0;
         }
         bytes += size;
         batch.push(line.into_event());
         Ok(true)
-    })?;
+    });
+    // The events before any damage are sent too.
     if !batch.is_empty() {
         send(&batch)?;
     }
-    Ok(Position { header: log.header, next: tail.next })
+    scanned.map(|()| Position { header: log.header, next: tail.next })
 }

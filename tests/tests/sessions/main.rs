@@ -1,5 +1,6 @@
 //! The service `sessions`, its files and its commands, and the profile `headless`.
 
+mod commands;
 mod damage;
 mod listing;
 mod profile;

@@ -17,7 +17,8 @@ fn standard_has_the_tools_of_a_config_file_and_minimal_has_few() {
 #[test]
 fn a_patch_changes_a_preset() {
     let patch = "- {id: minimal, preset: {prompt: Only look., restrict: {allow: [read]}}}";
-    let sandbox = Sandbox::new(patch).with_profile("headless");
+    let sandbox = Sandbox::bare().with_profile("headless");
+    sandbox.write("../home/cordis.patch.yml", patch);
     let _daemon = sandbox.run_all();
     assert_eq!(tools(&sandbox, "minimal"), ["read"]);
     let prompt = sandbox.plugd(&["prompt", "--preset", "minimal"]).ok();

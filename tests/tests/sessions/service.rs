@@ -82,7 +82,7 @@ fn a_plan_outlasts_the_daemon_and_goes_with_a_fork() {
         within(store, session, "services/call", json!({"service": "todos", "method": "list", "params": {}}))
     };
     for (session, content) in [(&*id, "look"), (&id, "fix"), ("unlogged", "other")] {
-        within(&store, session, "tools/call", json!({"name": "todo_write", "arguments": plan(content)}));
+        within(&store, session, "tools/execute", json!({"name": "todo_write", "arguments": plan(content)}));
     }
     assert_eq!(list(&store, "unlogged"), plan("other"));
     drop(store.daemon);

@@ -12,7 +12,6 @@ mod turn;
 
 use super::hosting::Signals;
 use super::{Failure, Invocation, Result};
-use crate::profile::HEADLESS;
 use conversation::Conversation;
 use turn::Steering;
 
@@ -23,8 +22,7 @@ pub(super) async fn run(mut invocation: Invocation, mut flags: AgentFlags) -> Re
     if task.is_none() && invocation.json {
         return Err(Failure::Usage("--json needs a task".into()));
     }
-    if invocation.flags.profile.is_none() {
-        invocation.flags.profile = Some(HEADLESS.into());
+    if invocation.default_to_headless() {
         readiness::note_plugins_left_out();
     }
     let mut signals = Signals::new()?;

@@ -1,0 +1,93 @@
+//! `plugd sessions`: listing, showing and forking, through the service `sessions`.
+
+use super::agent::transcript::Transcript;
+use super::client::{Connection, with_daemon};
+use super::output::{self, DIM, PLAIN, STRONG, Table};
+use super::{Invocation, Result, failed};
+use clap::{Args, Subcommand};
+use plugd_proto::Json;
+use plugd_proto::agent::events::Event;
+use plugd_proto::agent::sessions::{Fork, Header, Id, List, Read, SESSIONS, Summary};
+
+#[derive(Args)]
+pub struct SessionsFlags {
+    #[command(subcommand)]
+    action: Option<Action>,
+    /// List those of other workspaces too
+    #[arg(long)]
+    all: bool,
+}
+
+#[derive(Subcommand)]
+enum Action {
+    /// Print a session's transcript, or with --json its events
+    Show {
+        /// Its id, or the start of it
+        id: String,
+    },
+    /// Copy a session, and print the id of the copy
+    Fork {
+        /// Its id, or the start of it
+        id: String,
+        /// Copy only the events before this one
+        #[arg(long, value_name = "SEQ")]
+        before: Option<u64>,
+    },
+}
+
+pub(super) async fn run(mut invocation: Invocation, SessionsFlags { action, all }: SessionsFlags) -> Result {
+    invocation.default_to_headless();
+    let json = invocation.json;
+    with_daemon(&invocation, async |daemon| match action {
+        None => list(daemon, all, json).await,
+        Some(Action::Show { id }) => show(daemon, resolve(daemon, id).await?, json).await,
+        Some(Action::Fork { id, before }) => {
+            let fork = Fork { session: resolve(daemon, id).await?, before };
+            let copy: Header = daemon.call(SESSIONS, "fork", fork).await?;
+            if json { output::json(&copy) } else { output::content(&copy.id) }
+        }
+    })
+    .await
+}
+
+async fn resolve(daemon: &Connection, start: String) -> Result<String> {
+    Ok(daemon.call::<Id>(SESSIONS, "resolve", Id { session: start }).await?.session)
+}
+
+async fn list(daemon: &Connection, all: bool, json: bool) -> Result {
+    let sessions: Vec<Summary> = daemon.call(SESSIONS, "list", List { all, ..List::default() }).await?;
+    if json {
+        return output::json(&sessions);
+    }
+    if sessions.is_empty() {
+        output::remark(if all { "There are no sessions." } else { "This workspace has no sessions; try --all." });
+        return Ok(());
+    }
+    let (mut table, zone) = (Table::new(["ID", "UPDATED", "TITLE"]), jiff::tz::TimeZone::system());
+    for Summary { header, title, updated_at } in sessions {
+        let time = jiff::Timestamp::from_millisecond(updated_at as i64).unwrap_or_default();
+        let time = time.to_zoned_datetime(zone.clone()).strftime("%Y-%m-%d %H:%M").to_string();
+        table.row([(header.id, STRONG), (time, DIM), (title, PLAIN)]);
+        if all {
+            table.note(&header.workspace, DIM);
+        }
+    }
+    output::text(&table.to_string())
+}
+
+async fn show(daemon: &Connection, session: String, json: bool) -> Result {
+    // A stream cannot wait for a pager, so all of it is taken first. What came before a failure is still shown.
+    let mut batches = Vec::new();
+    let keep = |batch| {
+        batches.push(batch);
+        Ok(())
+    };
+    let outcome = daemon.stream(SESSIONS, "read", Read { session, ..Read::default() }, keep).await;
+    let mut transcript = Transcript::recorded();
+    for batch in batches {
+        for event in batch.decode::<Vec<Event>>().map_err(failed)? {
+            if json { output::content(Json::of(&event).text()) } else { transcript.show(&event) }?;
+        }
+    }
+    transcript.finish().and(outcome.map(drop))
+}
