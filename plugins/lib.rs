@@ -26,6 +26,7 @@ pub const BUILT_IN: &[(&str, Main)] = &[
     ("fs-local", files::local::main),
     ("fs-tools", files::tools::main),
     ("jobs", jobs::main),
+    ("llm-anthropic", agent::llm::anthropic::main),
     ("llm-openai", agent::llm::openai::main),
     ("persona", persona::main),
     ("rules", rules::main),

@@ -8,6 +8,11 @@
       config: { provider: deepseek }
       env: { DEEPSEEK_API_KEY: '${DEEPSEEK_API_KEY:-}', DEEPSEEK_BASE_URL: '${DEEPSEEK_BASE_URL:-}' }
       timeoutMs: 3600000
+    - id: llm-anthropic
+      name: llm-anthropic
+      config: { provider: anthropic }
+      env: { ANTHROPIC_API_KEY: '${ANTHROPIC_API_KEY:-}', ANTHROPIC_BASE_URL: '${ANTHROPIC_BASE_URL:-}' }
+      timeoutMs: 3600000
     - id: llm-openai
       name: llm-openai
       config: { provider: openai }

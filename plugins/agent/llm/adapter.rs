@@ -3,44 +3,16 @@
 use super::catalog::Catalog;
 use super::endpoint::Endpoint;
 use super::failure::{failure, malformed, request_id};
-use super::history::{self, Step};
+use super::format::{Format, MAX_BLOCKS, MAX_REPLY_BYTES, too_large};
+use super::history;
 use super::known;
 use super::settings::{Config, Settings};
 use plugd_http::events::{Bookmark, Events};
-use plugd_sdk::agent::llm::{self, Chunk, Describe, Failure, Finish, Request, Usage, code};
+use plugd_sdk::agent::llm::{self, Chunk, Describe, Failure, Finish, Request, code};
 use plugd_sdk::{Call, Context, Empty, Fault, Plugin, Result, Service};
-use serde_json::Value;
-use std::ops::ControlFlow;
 use std::sync::Arc;
-use url::Url;
 
 const MAX_EVENT_BYTES: usize = 4 << 20;
-const MAX_REPLY_BYTES: usize = 8 << 20;
-const MAX_BLOCKS: usize = 1024;
-
-/// A wire format. A value of it is the state of one reply that is being read.
-pub trait Format: Sized + Send + 'static {
-    /// The provider of a row that names none.
-    const PROVIDER: &str;
-    const REPLY_PATH: &str;
-    const MODELS_PATH: &str;
-
-    /// What goes between a base URL and those paths.
-    fn version(base: &Url) -> &'static str;
-
-    fn headers(key: Option<&str>) -> Vec<(&'static str, String)>;
-
-    /// Gives the request's body, and the reader of its reply.
-    fn ask(settings: &Settings, request: &Request<Vec<Step>>) -> serde_json::Result<(Vec<u8>, Self)>;
-
-    /// Reads one event's data into deltas, and breaks at the last event.
-    fn read(&mut self, data: &[u8], deltas: &mut Vec<Chunk>) -> Result<ControlFlow<()>, Failure>;
-
-    fn usage(&self) -> Option<Usage>;
-
-    /// Why the reply ended and its replay state, or None if the server has not said.
-    fn finish(self) -> Option<(Finish, Option<Value>)>;
-}
 
 struct Adapter {
     endpoint: Endpoint,
@@ -86,8 +58,8 @@ impl Adapter {
         let mut events = Events::new(response, MAX_EVENT_BYTES, Bookmark::default());
         let (mut deltas, mut size) = (Vec::new(), 0);
         loop {
-            let too_large = |_| malformed(format!("an event is over the limit of {MAX_EVENT_BYTES} bytes"));
-            let event = match events.next().await.map_err(too_large)? {
+            let too_long = |_| malformed(format!("an event is over the limit of {MAX_EVENT_BYTES} bytes"));
+            let event = match events.next().await.map_err(too_long)? {
                 Ok(event) => event,
                 Err(cause) => return Ok(cause),
             };
@@ -96,9 +68,7 @@ impl Adapter {
                 let (index, bytes) = measure(&delta);
                 size += bytes;
                 if size > MAX_REPLY_BYTES || index >= MAX_BLOCKS {
-                    return Err(malformed(format!(
-                        "it is over the limit of {MAX_REPLY_BYTES} bytes or {MAX_BLOCKS} blocks"
-                    )));
+                    return Err(too_large());
                 }
                 call.send(delta).await.map_err(|fault| failure(code::TRANSPORT, fault.message))?;
             }

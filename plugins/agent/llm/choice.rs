@@ -1,10 +1,9 @@
 //! Turns what a person typed for a model into an adapter and one of its models.
 
 use super::known::PROVIDERS;
+use plugd_sdk::agent::agents::NO_ADAPTER;
 use plugd_sdk::agent::llm::{ADAPTERS, Describe, Description, adapter};
 use plugd_sdk::{Code, Context, Empty, Fault, Result};
-
-pub const NO_ADAPTER: &str = "NO_ADAPTER";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Choice {

@@ -1,11 +1,13 @@
 //! Model adapters: `llm-openai` and `llm-anthropic`, which differ only in their wire format, and the choice of a model.
 
 mod adapter;
+pub mod anthropic;
 mod catalog;
 #[allow(dead_code)]
 pub mod choice;
 mod endpoint;
 mod failure;
+mod format;
 mod history;
 mod known;
 pub mod openai;

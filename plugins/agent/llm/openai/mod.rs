@@ -3,7 +3,8 @@
 mod reply;
 mod request;
 
-use super::adapter::{self, Format};
+use super::adapter;
+use super::format::Format;
 use super::history::Step;
 use super::settings::Settings;
 use plugd_sdk::agent::llm::{Chunk, Failure, Finish, Request, Usage};

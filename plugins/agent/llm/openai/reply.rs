@@ -1,6 +1,7 @@
 //! Reading a streamed chat completion.
 
 use crate::agent::llm::failure::{failure, malformed, reported};
+use crate::agent::llm::format::Numbering;
 use plugd_sdk::agent::llm::{Chunk, Failure, Finish, Usage, code};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -57,7 +58,7 @@ pub struct Reader {
     provider: String,
     /// Sets the ids that are made up for this reply apart from those of earlier ones.
     step: usize,
-    blocks: usize,
+    blocks: Numbering,
     text: Option<usize>,
     reasoning: Option<usize>,
     reasoning_field: Option<&'static str>,
@@ -77,7 +78,7 @@ impl Reader {
     pub fn event(&mut self, data: &[u8], deltas: &mut Vec<Chunk>) -> Result<ControlFlow<()>, Failure> {
         if data.trim_ascii() == b"[DONE]" {
             // Some servers give no reason.
-            self.reason = self.reason.take().or((self.blocks > 0).then(|| "stop".into()));
+            self.reason = self.reason.take().or((self.blocks.count > 0).then(|| "stop".into()));
             return Ok(ControlFlow::Break(()));
         }
         let event: Event = serde_json::from_slice(data).map_err(malformed)?;
@@ -111,17 +112,13 @@ impl Reader {
     }
 
     fn delta(&mut self, delta: Delta, deltas: &mut Vec<Chunk>) {
-        let mut next_block = || {
-            self.blocks += 1;
-            self.blocks - 1
-        };
         let reasoning = filled(delta.reasoning_content).map(|text| ("reasoning_content", text));
         if let Some((field, text)) = reasoning.or(filled(delta.reasoning).map(|text| ("reasoning", text))) {
             self.reasoning_field = Some(field);
-            deltas.push(Chunk::ReasoningDelta { index: *self.reasoning.get_or_insert_with(&mut next_block), text });
+            deltas.push(Chunk::ReasoningDelta { index: self.blocks.index(&mut self.reasoning), text });
         }
         if let Some(text) = filled(delta.content).or(filled(delta.refusal)) {
-            deltas.push(Chunk::TextDelta { index: *self.text.get_or_insert_with(next_block), text });
+            deltas.push(Chunk::TextDelta { index: self.blocks.index(&mut self.text), text });
         }
         deltas.extend(delta.tool_calls.into_iter().flatten().map(|call| self.call(call)));
     }
@@ -134,8 +131,7 @@ impl Reader {
             |call: &Call| call.slot == delta.index && (name.is_none() || id.as_ref().is_none_or(|id| *id == call.id));
         let position = self.calls.iter().rposition(is_same).unwrap_or_else(|| {
             let id = id.unwrap_or_else(|| format!("call_{}_{}", self.step, self.calls.len()));
-            self.calls.push(Call { slot: delta.index, index: self.blocks, id, is_named: false });
-            self.blocks += 1;
+            self.calls.push(Call { slot: delta.index, index: self.blocks.index(&mut None), id, is_named: false });
             self.calls.len() - 1
         });
         let call = &mut self.calls[position];

@@ -72,7 +72,13 @@ pub fn body(settings: &Settings, request: &Request<Vec<Step>>) -> serde_json::Re
     let Request { model, system, tools, messages: steps, options } = request;
     let limit = if known::is_from_openai(model) { "max_completion_tokens" } else { "max_tokens" };
     let fields = settings.fields(
-        json!({"model": model, "stream": true, "stream_options": {"include_usage": true}, limit: settings.config.max_tokens}),
+        json!({
+            "model": model,
+            "stream": true,
+            "stream_options": {"include_usage": true},
+            limit: settings.config.max_tokens,
+            "reasoning_effort": (!tools.is_empty() && known::cannot_reason_with_tools(model)).then_some("none"),
+        }),
         json!({
             limit: options.max_tokens,
             "temperature": options.temperature,
