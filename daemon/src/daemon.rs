@@ -12,7 +12,8 @@ use crate::settings::{Choice, Limits};
 use crate::supervise::{Mailbox, Message, Supervisor};
 use crate::text::did_you_mean;
 use parking_lot::Mutex;
-use plugd_proto::Code;
+use plugd_proto::wire::{SessionEnded, event};
+use plugd_proto::{Code, Json};
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
@@ -94,9 +95,10 @@ impl Daemon {
     }
 
     /// Ends what a client's session owned.
-    pub fn end_session(&self, session: &str) {
+    pub fn end_session(&'static self, session: &str) {
         self.jobs.release(session);
         self.supervisor.send(Message::SessionEnded(session.into()));
+        self.feeds.announce(self, event::SESSION_ENDED, &Json::of(&SessionEnded { session: session.into() }));
     }
 
     /// Refuses new calls, gives the running ones `drain`, and then disposes and ends every plugin.

@@ -33,6 +33,13 @@ impl Budget {
         Pause(self)
     }
 
+    /// Gives it its whole length again.
+    pub fn renew(&self) {
+        let mut clock = self.clock.lock();
+        let now = Instant::now();
+        (clock.started, clock.paused_at) = (now, now);
+    }
+
     /// The earliest that it can run out.
     pub fn deadline(&self) -> Option<Instant> {
         /// Keeps a clock that was stopped at its last moment from being looked at without end.

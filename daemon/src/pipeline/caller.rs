@@ -110,10 +110,14 @@ impl Origin {
         Arc::new(Self { encoded: Json::of(&context), context, presets })
     }
 
+    pub fn inner_session(&self, name: &str) -> String {
+        self.context.session.as_ref().map_or_else(|| name.into(), |outer| format!("{outer}/{name}"))
+    }
+
     fn narrowed(&self, daemon: &Daemon, narrowing: Narrowing) -> Result<Arc<Self>, Fault> {
         let (mut context, mut presets) = (self.context.clone(), self.presets.clone());
         if let Some(session) = narrowing.session {
-            context.session = Some(context.session.map_or(session.clone(), |outer| format!("{outer}/{session}")));
+            context.session = Some(self.inner_session(&session));
         }
         if let Some(name) = narrowing.preset.filter(|name| presets.iter().all(|preset| *preset.name != **name)) {
             presets.push(find_preset(daemon, &name)?);

@@ -86,10 +86,10 @@ impl Feeds {
     }
 
     /// Emits an event of the daemon's own, which the listeners of every preset hear.
-    pub fn announce(&self, daemon: &'static Daemon, event: &str) {
+    pub fn announce(&self, daemon: &'static Daemon, event: &str, payload: &Json) {
         for listener in daemon.registry.listeners(event).iter() {
             let origin = Origin::own(daemon, daemon.registry.generation(listener.generation).as_deref());
-            self.push(daemon, listener, &Lineage::new(origin), &Json::default(), false);
+            self.push(daemon, listener, &Lineage::new(origin), payload, false);
         }
     }
 

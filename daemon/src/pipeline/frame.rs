@@ -2,6 +2,7 @@
 
 use super::budget::{Budget, Pause};
 use super::caller::Lineage;
+use super::reach::LONG_BUDGET;
 use super::waterfall::NextRequests;
 use super::{Caller, Updates};
 use crate::compose::Protocol;
@@ -67,6 +68,14 @@ impl Frame {
     /// Stops the clocks of the whole [`Self::chain`].
     pub fn pause(&self) -> Vec<Pause<'_>> {
         self.chain().map(|frame| frame.budget.pause()).collect()
+    }
+
+    /// Passes a chunk on, and says whether it was taken. A service's usual budget is for silence, not for a long stream.
+    pub fn pass_on(&self, chunk: Json) -> bool {
+        if matches!(self.purpose, Purpose::Service(_)) && self.budget.length == Some(LONG_BUDGET) {
+            self.budget.renew();
+        }
+        self.updates.as_ref().is_none_or(|updates| updates.chunk(chunk))
     }
 
     /// Cancelled if the request is given up.

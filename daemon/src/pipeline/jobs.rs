@@ -187,10 +187,21 @@ impl Jobs {
 
     /// Kills the jobs of a session that has ended, and of the sessions inside it.
     pub fn release(&self, session: &str) {
+        self.within(session).iter().for_each(|entry| _ = entry.kill(Some("its session ended".into())));
+    }
+
+    /// Waits for the jobs that [`Self::release`] has killed.
+    pub async fn released(&self, session: &str) {
+        for entry in self.within(session).iter().filter(|entry| entry.kill.is_cancelled()) {
+            entry.ended.cancelled().await;
+        }
+    }
+
+    fn within(&self, session: &str) -> Vec<Arc<Entry>> {
         let within =
             |owner: &String| owner.strip_prefix(session).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'));
         let owned = |entry: &&Arc<Entry>| entry.state.lock().job.owner_session.as_ref().is_some_and(within);
-        self.all.lock().iter().filter(owned).for_each(|entry| _ = entry.kill(Some("its session ended".into())));
+        self.all.lock().iter().filter(owned).cloned().collect()
     }
 }
 

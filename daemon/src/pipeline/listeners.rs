@@ -22,6 +22,8 @@ pub(super) struct Walk<'a> {
     pub usual_budget: Duration,
     /// Passes over the listeners that calls may get past while they are down.
     pub binding_only: bool,
+    /// Waits for any listener that has only just gone down, as a call waits for a tool.
+    pub patient: bool,
     /// The index of a row whose listeners are passed over.
     pub except: Option<usize>,
     retries: u32,
@@ -35,6 +37,7 @@ impl<'a> Walk<'a> {
             tool,
             usual_budget: SHORT_BUDGET,
             binding_only: false,
+            patient: false,
             except: None,
             retries: 0,
         }
@@ -60,7 +63,8 @@ impl<'a> Walk<'a> {
                         return Ok(Some((listener, generation)));
                     }
                 }
-                Admission::Wait { held } if (held || listener.is_binding()) && waiter.for_change().await? => {}
+                Admission::Wait { held }
+                    if (held || self.patient || listener.is_binding()) && waiter.for_change().await? => {}
                 Admission::Wait { .. } if listener.is_binding() => {
                     return Err(unavailable(&listener.row, "it is down"));
                 }
@@ -116,6 +120,7 @@ impl<'a> Walk<'a> {
         match halt {
             Halt::Undelivered if self.retries <= MAX_RESENDS => {}
             Halt::Refused(_) | Halt::Cancelled => return Err(running.fault(halt, caller)),
+            Halt::Crashed if self.patient && self.retries == 1 => {}
             _ if !listener.is_gate => return Err(running.fault(halt, caller)),
             _ if repeatable && !listener.is_binding() => self.advance(),
             // Once only: the call may be what kills the gate.

@@ -7,7 +7,7 @@ use super::{Caller, Purpose, Running};
 use crate::compose::Row;
 use crate::registry;
 use plugd_proto::wire::{Level, Method, Prompt, Section, WriteSection, event};
-use plugd_proto::{Fault, Json};
+use plugd_proto::{Code, Fault, Json};
 
 /// The sections and the tools that the caller's presets see, after the `system-prompt/assemble` waterfall.
 pub async fn assemble(caller: &Caller) -> Result<Prompt, Fault> {
@@ -49,7 +49,9 @@ pub async fn assemble(caller: &Caller) -> Result<Prompt, Fault> {
     if listeners.is_empty() {
         return Ok(prompt);
     }
-    Ok(waterfall(Walk::new(&listeners, None), caller, &Json::of(&prompt), &Payload).await?.into_value().decode()?)
+    let mut walk = Walk::new(&listeners, None);
+    walk.patient = true;
+    Ok(waterfall(walk, caller, &Json::of(&prompt), &Payload).await?.into_value().decode()?)
 }
 
 /// The prompt's text for an MCP client or, for one that sees `only` one row, that row's own sections.
@@ -87,7 +89,12 @@ async fn write(caller: &Caller, section: &registry::Section) -> Result<String, F
             }
         }
     };
-    Ok(deliver(caller, start).await?.decode()?)
+    // A prompt that lacks a section for a moment costs a model its cache twice.
+    let text = match deliver(caller, &start).await {
+        Err(fault) if fault.is(Code::PluginCrashed) => deliver(caller, &start).await,
+        text => text,
+    };
+    Ok(text?.decode()?)
 }
 
 struct Payload;

@@ -66,7 +66,7 @@ impl PluginRequests {
                 let chunk: wire::Chunk = rpc::params(params)?;
                 if let Some((id, frame)) = self.frame(&chunk.id)
                     && !matches!(frame.purpose, Purpose::Listener(..))
-                    && frame.updates.as_ref().is_some_and(|updates| !updates.chunk(chunk.data))
+                    && !frame.pass_on(chunk.data)
                 {
                     self.link
                         .peer
@@ -159,6 +159,14 @@ fn route(method: &str) -> Option<fn(Traced)> {
         wire::KillJob::NAME => {
             |request| request.answer(|caller, _, kill: wire::KillJob| caller.daemon.jobs.kill(caller, kill))
         }
+        wire::EndSession::NAME => |request| {
+            request.spawn(async |caller, _, wire::EndSession { session }| {
+                let session = caller.origin().inner_session(&session);
+                caller.daemon.end_session(&session);
+                caller.daemon.jobs.released(&session).await;
+                Ok(wire::Empty {})
+            });
+        },
         wire::DescribeWorkspace::NAME => |request| {
             request.answer(|caller, _, wire::DescribeWorkspace {}| Ok(pipeline::describe_workspace(caller.daemon)))
         },

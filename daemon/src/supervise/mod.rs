@@ -168,7 +168,7 @@ impl Supervisor {
         daemon.registry.announce(&changes);
         for (changed, event) in [(changes.tools, event::TOOLS_CHANGE), (changes.sections, event::PROMPT_CHANGE)] {
             if changed {
-                daemon.feeds.announce(daemon, event);
+                daemon.feeds.announce(daemon, event, &plugd_proto::Json::default());
             }
         }
     }

@@ -20,6 +20,7 @@ pub struct Context {
     /// The request that this handle was made for.
     pub(crate) running: Arc<Running>,
     pub(crate) narrow: Option<Arc<Narrowing>>,
+    pub(crate) detached: bool,
 }
 
 impl Context {
@@ -67,6 +68,17 @@ impl Context {
         Self { narrow: Some(Arc::new(narrowing)), ..self.clone() }
     }
 
+    /// A handle whose requests are the plugin's own, nested in no call and not narrowed. They outlast a cancellation,
+    /// so it can record how a cancelled call ended.
+    pub fn detached(&self) -> Self {
+        Self { narrow: None, detached: true, ..self.clone() }
+    }
+
+    /// Ends a session that was named with [`Self::narrowed`]: its jobs, and its processes of `perClient` rows.
+    pub async fn end_session(&self, session: &str) -> Result<()> {
+        self.request(&wire::EndSession { session: session.into() }).await.map(drop)
+    }
+
     /// Registers a [`crate::Tool`], [`crate::Service`], [`crate::Listener`], [`crate::Section`] or [`crate::Part`].
     pub async fn register(&self, registration: impl Into<Registration>) -> Result<Effect> {
         let mut effects = Effects::default();
@@ -106,6 +118,11 @@ impl Context {
     /// Runs the listeners in turn until one returns something other than `null` or `false`.
     pub async fn serial<R: DeserializeOwned>(&self, event: &str, payload: impl Serialize) -> Result<Option<R>> {
         self.dispatch(event, Mode::Serial, &payload, None).await
+    }
+
+    /// A [`Self::waterfall`] whose innermost value is the payload. With no listener, it is one round trip.
+    pub async fn refine<R: DeserializeOwned>(&self, event: &str, payload: impl Serialize) -> Result<R> {
+        self.dispatch(event, Mode::Waterfall, &payload, None).await
     }
 
     /// Runs the listeners, each wrapping the later ones, around `innermost`.
@@ -202,6 +219,7 @@ impl Context {
         }
         // A handle kept from apply has no live request of its own, and takes that of the task it is used in.
         let parent = self.running.id_if_live().or_else(|| CURRENT.try_with(|running| running.id_if_live()).ok()?);
+        let parent = parent.filter(|_| !self.detached);
         let citation = Citation { generation: self.generation.id, parent, narrow: self.narrow.as_deref().cloned() };
         peer.prepare().send(M::NAME, &Cited { citation, params }, attachment)
     }

@@ -176,7 +176,7 @@ fn spawn<T: Serialize + Send, Fut>(
     };
     let running = Arc::new(Running { id, context: caller, ..Running::default() });
     responder.cancel_with(&running.cancellation);
-    let call = Call(Context { generation, running: Arc::clone(&running), narrow: None });
+    let call = Call(Context { generation, running: Arc::clone(&running), narrow: None, detached: false });
     let mut serving = Box::pin(CURRENT.scope(Arc::clone(&running), async move {
         let outcome = catch_panic(work(call)).await;
         running.answered.store(true, Ordering::Relaxed);

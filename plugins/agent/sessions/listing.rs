@@ -30,7 +30,7 @@ fn title(log: &Log) -> String {
     let is_message = |r#type: &[u8]| r#type == UserMessage::TYPE.as_bytes();
     // The log may be shorter than that, and damage is for `read` to report.
     let _ = log.scan(log.start, 0..TITLE_EVENTS, is_message, |line| {
-        let UserMessage { message, source } = serde_json::from_str(line.data.get())?;
+        let UserMessage { message, source, .. } = serde_json::from_str(line.data.get())?;
         if source.is_none() || title.is_empty() {
             let texts = message.content.iter().filter_map(|block| match block {
                 Block::Text { text } => Some(text.split_whitespace()),

@@ -20,6 +20,8 @@ pub const AGENTS: &str = "agents";
 pub const NO_ADAPTER: &str = "NO_ADAPTER";
 /// `run` found a turn running.
 pub const AGENT_BUSY: &str = "AGENT_BUSY";
+/// The result of a call that was running at a crash.
+pub const OUTCOME_UNKNOWN: &str = "OUTCOME_UNKNOWN";
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]

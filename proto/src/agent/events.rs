@@ -1,5 +1,6 @@
 //! What a session's log holds. Plugins may add types of their own, and readers pass over those that they do not know.
 
+use super::agents::Delivery;
 use super::llm::{Chunk, Failure, Message, Options, ToolSchema, Usage};
 use crate::{Fault, Json};
 use serde::de::DeserializeOwned;
@@ -55,6 +56,9 @@ types! {
     "tool/call" => ToolCall,
     "tool/result" => ToolResult,
     "compaction/summary" => Compaction,
+    "model/selected" => ModelSelected,
+    "inbox/inserted" => Inserted,
+    "inbox/discarded" => Discarded,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -103,6 +107,30 @@ pub struct UserMessage {
     /// What wrote it, such as `job` or a plugin's row, unless a person did.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub source: Option<String>,
+    /// The `seq` at which it was [`Inserted`], if it has waited in the inbox.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub queued: Option<u64>,
+}
+
+/// A message waits in the inbox. The model does not see it until it is logged as a [`UserMessage`].
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Inserted {
+    pub message: Message,
+    pub delivery: Delivery,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source: Option<String>,
+}
+
+/// The message that was [`Inserted`] at this `seq` will not be delivered.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Discarded {
+    pub queued: u64,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ModelSelected {
+    /// `PROVIDER/MODEL`.
+    pub model: String,
 }
 
 /// Pieces of a reply, as they came.
@@ -165,4 +193,7 @@ pub struct ToolResult {
 pub struct Compaction {
     pub message: Message,
     pub keep_from: u64,
+    /// What writing it took.
+    #[serde(default)]
+    pub usage: Usage,
 }

@@ -4,5 +4,6 @@
 pub mod agents;
 pub mod commands;
 pub mod events;
+pub mod hooks;
 pub mod llm;
 pub mod sessions;

@@ -35,6 +35,20 @@ pub struct Narrowing {
     pub timeout_ms: Option<u64>,
 }
 
+/// Ends a session that the plugin has named with [`Narrowing::session`], and the sessions inside it.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct EndSession {
+    /// As it was named, inside the session of this request.
+    pub session: String,
+}
+
+/// A session is over, and so are those inside it.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct SessionEnded {
+    /// As contexts had it.
+    pub session: String,
+}
+
 /// The fields common to the work that the daemon gives a generation.
 #[derive(Debug, Serialize, JsonSchema)]
 #[schemars(inline)]

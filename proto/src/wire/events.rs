@@ -18,10 +18,11 @@ pub mod event {
     pub const ASSEMBLE: &str = "system-prompt/assemble";
     pub const PROMPT_CHANGE: &str = "system-prompt/change";
     pub const JOB_DONE: &str = "jobs/done";
+    pub const SESSION_ENDED: &str = "session/ended";
 
     /// The events that every tool call passes, in order.
     pub const STAGES: [&str; 5] = [PRE_EXECUTE, GUARD, EXECUTE, POST_EXECUTE, RESULT];
-    pub const OTHERS: [&str; 5] = [TOOLS_CHANGE, APPROVAL, ASSEMBLE, PROMPT_CHANGE, JOB_DONE];
+    pub const OTHERS: [&str; 6] = [TOOLS_CHANGE, APPROVAL, ASSEMBLE, PROMPT_CHANGE, JOB_DONE, SESSION_ENDED];
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]

@@ -117,6 +117,7 @@ protocol! {
         "jobs/list": ListJobs => JobList,
         "jobs/read": ReadJob => JobOutput,
         "jobs/kill": KillJob => JobKill,
+        "session/end": EndSession => Empty,
         "workspace/describe": DescribeWorkspace => Workspace,
     }
     notifications {
@@ -140,6 +141,7 @@ pub fn schema() -> Value {
         event::APPROVAL: {"payload": generator.subschema_for::<ApprovalRequest>(), "value": generator.subschema_for::<Approval>()},
         event::ASSEMBLE: {"payload": generator.subschema_for::<Prompt>(), "value": generator.subschema_for::<Prompt>()},
         event::JOB_DONE: {"payload": generator.subschema_for::<Job>()},
+        event::SESSION_ENDED: {"payload": generator.subschema_for::<SessionEnded>()},
     });
     json!({
         "$schema": "https://json-schema.org/draft/2020-12/schema",

@@ -100,7 +100,7 @@ impl Turn<'_> {
             #[serde(flatten)]
             event: &'a Event,
         }
-        if let Ok(Some(UserMessage { message, source: None })) = event.read() {
+        if let Ok(Some(UserMessage { message, source: None, .. })) = event.read() {
             self.unheard.retain(|content| *content != message.content);
         }
         match self.conversation.invocation.json {

@@ -49,7 +49,7 @@ impl Transcript {
             Ok(())
         } else if let Ok(Some(result)) = event.read::<ToolResult>() {
             self.note(&cards::result(&result, self.last_call.as_ref() == Some(&result.call_id)))
-        } else if let Ok(Some(UserMessage { message, source })) = event.read() {
+        } else if let Ok(Some(UserMessage { message, source, .. })) = event.read() {
             self.message(&text_of(&message.content), source.as_deref())
         } else if let Ok(Some(Retry { delay_ms, failure, .. })) = event.read() {
             self.answer.retry()?;
