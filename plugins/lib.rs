@@ -21,6 +21,7 @@ type Main = fn() -> std::io::Result<()>;
 
 /// The name that a row gives, and the plugin's `main`.
 pub const BUILT_IN: &[(&str, Main)] = &[
+    ("agent-loop", agent::turns::main),
     ("audit", audit::main),
     ("commands", agent::commands::main),
     ("fs-local", files::local::main),

@@ -1,6 +1,8 @@
 # An agent. Each part is a row of its own, so that a patch can swap it.
 - insert:
     - { id: sessions, name: sessions-jsonl }
+    # All the turns of one task are one call, which may last a week.
+    - { id: agent, name: agent-loop, timeoutMs: 604800000 }
     - { id: commands, name: commands }
 
     - id: llm-deepseek

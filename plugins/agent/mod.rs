@@ -3,3 +3,4 @@
 pub mod commands;
 pub mod llm;
 pub mod sessions;
+pub mod turns;
