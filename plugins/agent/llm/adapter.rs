@@ -4,9 +4,8 @@ use super::catalog::Catalog;
 use super::endpoint::Endpoint;
 use super::failure::{failure, malformed, request_id};
 use super::format::{Format, MAX_BLOCKS, MAX_REPLY_BYTES, too_large};
-use super::history;
-use super::known;
 use super::settings::{Config, Settings};
+use super::{history, known, schema};
 use plugd_http::events::{Bookmark, Events};
 use plugd_sdk::agent::llm::{self, Chunk, Describe, Failure, Finish, Request, code};
 use plugd_sdk::{Call, Context, Empty, Fault, Plugin, Result, Service};
@@ -23,7 +22,8 @@ struct Adapter {
 impl Adapter {
     async fn stream<F: Format>(&self, request: Request, call: &Call) -> Result<Empty> {
         let settings = &self.endpoint.settings;
-        let Request { model, system, tools, messages, options } = request;
+        let Request { model, system, mut tools, messages, options } = request;
+        tools.iter_mut().for_each(|tool| schema::flatten(&mut tool.parameters));
         let messages = history::steps(messages, settings.config.images.unwrap_or(known::sees_images(&model)));
         let (body, mut reader) = F::ask(settings, &Request { model, system, tools, messages, options })?;
         let mut request_id = None;

@@ -10,6 +10,8 @@ use std::collections::HashSet;
 /// OpenAI's limit, which is the lowest.
 const MAX_ID_BYTES: usize = 40;
 const MAX_NAME_BYTES: usize = 64;
+/// Anthropic's limit on an image in Base64.
+const MAX_IMAGE_BYTES: usize = 5 << 20;
 const IMAGE_TYPES: [&str; 4] = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 
 /// A reply, and all that followed it until the next. The first step has no reply.
@@ -113,7 +115,9 @@ fn reply(message: Message, ids: &mut HashSet<String>) -> Option<Step> {
 fn part(block: Block, images: bool) -> Option<Part> {
     match block {
         Block::Text { text } if !is_blank(&text) => Some(Part::Text(text)),
-        Block::Image { data, mime_type } if images && IMAGE_TYPES.contains(&&*mime_type) => {
+        Block::Image { data, mime_type }
+            if images && data.len() <= MAX_IMAGE_BYTES && IMAGE_TYPES.contains(&&*mime_type) =>
+        {
             Some(Part::Image { data, mime_type })
         }
         Block::Image { mime_type, .. } => {

@@ -3,7 +3,6 @@
 mod adapter;
 pub mod anthropic;
 mod catalog;
-#[allow(dead_code)]
 pub mod choice;
 mod endpoint;
 mod failure;
@@ -11,4 +10,5 @@ mod format;
 mod history;
 mod known;
 pub mod openai;
+mod schema;
 mod settings;

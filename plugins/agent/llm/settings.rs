@@ -72,7 +72,7 @@ impl Settings {
         let is_usual_server = url.as_ref().is_some_and(|url| Some(url.origin()) == usual_origin);
         let base = match (url, &key) {
             (None, _) => Err(format!("set {url_variable} or the row's baseUrl to a whole http or https URL")),
-            (_, None) if is_usual_server && config.headers.is_empty() => Err(format!("set {key_variable}")),
+            (_, None) if is_usual_server => Err(format!("set {key_variable}")),
             (_, Some(key)) if !key.bytes().all(|byte| byte.is_ascii_graphic()) => {
                 Err(format!("set {key_variable} again: it holds a space or a character that no key has"))
             }

@@ -1,0 +1,10 @@
+//! The model adapters, against a scripted server.
+
+mod anthropic;
+mod choice;
+mod failures;
+mod openai;
+mod real_model;
+mod rig;
+mod secrecy;
+mod streams;
