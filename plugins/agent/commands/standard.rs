@@ -8,6 +8,9 @@ use plugd_sdk::agent::llm::{self, ADAPTERS};
 use plugd_sdk::agent::sessions::Id;
 use plugd_sdk::{Call, Command, Result};
 
+/// A longer entry sticks out, and leaves the other rows as they are.
+const MAX_COLUMN: usize = 32;
+
 pub fn commands() -> [Command; 4] {
     [
         Command::new("compact", "Replaces the conversation so far with a summary.", compact),
@@ -18,7 +21,8 @@ pub fn commands() -> [Command; 4] {
 }
 
 fn columns(rows: &[(impl AsRef<str>, String)]) -> String {
-    let width = rows.iter().map(|(left, _)| left.as_ref().chars().count()).max().unwrap_or(0);
+    let widths = rows.iter().map(|(left, _)| left.as_ref().chars().count());
+    let width = widths.filter(|width| *width <= MAX_COLUMN).max().unwrap_or(0);
     rows.iter().map(|(left, right)| format!("{:width$}  {right}", left.as_ref())).collect::<Vec<_>>().join("\n")
 }
 
