@@ -30,6 +30,7 @@ pub const BUILT_IN: &[(&str, Main)] = &[
     ("llm-anthropic", agent::llm::anthropic::main),
     ("llm-openai", agent::llm::openai::main),
     ("persona", persona::main),
+    ("plan-mode", agent::plan::main),
     ("rules", rules::main),
     ("bash", shell::bash::main),
     ("sandbox-local", shell::sandbox_local::main),

@@ -4,6 +4,7 @@
     # All the turns of one task are one call, which may last a week.
     - { id: agent, name: agent-loop, timeoutMs: 604800000 }
     - { id: commands, name: commands }
+    - { id: plan, name: plan-mode }
 
     - id: llm-deepseek
       name: llm-openai

@@ -2,5 +2,6 @@
 
 pub mod commands;
 pub mod llm;
+pub mod plan;
 pub mod sessions;
 pub mod turns;

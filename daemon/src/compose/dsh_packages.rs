@@ -31,7 +31,7 @@ pub(super) fn translate(row: Node) -> Result<Option<Node>, Problem> {
         Fields::of(given, &format!("the config of {package}"), known)
     };
     let equivalent = match package {
-        "dsh-tool-call-timeout-policy" => return Ok(None),
+        "dsh-commands" | "dsh-llm" | "dsh-tool-call-timeout-policy" => return Ok(None),
         "dsh-tools" => {
             let wanted = "native, since plugd has no code mode";
             let mut config = config(&["mode", "maxParallelSubCalls"])?;

@@ -8,6 +8,8 @@ fn what_the_daemon_does_itself_needs_no_row_and_a_persona_opens_the_prompt() {
     let sandbox = Sandbox::new(
         "- {id: tools, name: '@deepseek-ai/dsh-tools', config: {mode: native}}
 - name: @deepseek-ai/dsh-tool-call-timeout-policy
+- '@deepseek-ai/dsh-commands'
+- '@deepseek-ai/dsh-llm'
 - {id: prompt, name: '@deepseek-ai/dsh-system-prompt', config: {persona: Be brief.}}",
     );
     let _daemon = sandbox.run_all();

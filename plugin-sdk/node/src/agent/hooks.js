@@ -6,11 +6,20 @@ import { decodeMessage, encodeMessage, sourceOf } from './messages.js'
 
 /** @typedef {import('../events/stages.js').Shape} Shape */
 
+/** The loop knows a message from its inbox by a number. In the id, that survives a listener's copying. */
+const QUEUED = 'queued-'
+
 /** @param {any} mail */
-const decodeMail = (mail) => decodeMessage(mail.message, mail)
+function decodeMail(mail) {
+  const message = decodeMessage(mail.message, mail)
+  return mail.queued === undefined ? message : Object.freeze({ ...message, id: QUEUED + mail.queued })
+}
 
 /** @param {any} message */
-const encodeMail = (message) => ({ message: encodeMessage(message), source: sourceOf(message) })
+function encodeMail(message) {
+  const queued = message.id?.startsWith(QUEUED) ? Number(message.id.slice(QUEUED.length)) : undefined
+  return { message: encodeMessage(message), source: sourceOf(message), queued }
+}
 
 /**
  * A hook whose listener gets one object, with the agent in it.

@@ -1,0 +1,27 @@
+use crate::Chat;
+use plugd_tests::wait_until;
+
+#[test]
+fn javascript_hears_the_loop_in_the_shapes_of_dsh_and_acts_on_it() {
+    let chat = Chat::new("py", &["puppet.py", "watcher.js"]);
+    assert_eq!(chat.say("short"), "you said longer");
+    assert_eq!(chat.last("user/message")["source"], "watcher");
+    assert_eq!(chat.request()["temperature"], 0.5);
+    let heard = [
+        "true user/message plugin",
+        "true user/message user",
+        "true user/message plugin",
+        "true assistant/chunk you said ",
+        "true assistant/chunk longer",
+        "true turn/end completed",
+    ];
+    wait_until("the events", || chat.sandbox.lines("heard").len() >= heard.len());
+    assert_eq!(chat.sandbox.lines("heard"), heard);
+
+    assert_eq!(chat.say("call known {}"), "saw true");
+    assert_eq!(chat.say("twice"), "you said once more");
+    for (text, ending) in [("forbidden", "blocked"), ("call give_up {}", "aborted")] {
+        chat.start_turn(text).finish();
+        assert_eq!(chat.last("turn/end")["reason"], ending);
+    }
+}
