@@ -60,7 +60,9 @@ fn the_mode_survives_a_crash_a_fork_and_another_daemon() {
     let mut chat = planning();
     let pid = chat.sandbox.pid("plan");
     signal(pid, Signal::KILL);
-    wait_for("a new process", || Some(chat.sandbox.row("plan")).filter(|it| it["pid"] != pid && it["state"] == "active"));
+    wait_for("a new process", || {
+        Some(chat.sandbox.row("plan")).filter(|it| it["pid"] != pid && it["state"] == "active")
+    });
     chat.is_denied("change");
 
     let fork = chat.start("sessions", "fork", json!({})).finish().json();
