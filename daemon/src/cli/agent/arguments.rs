@@ -48,8 +48,10 @@ impl AgentFlags {
     }
 }
 
+/// An id is hexadecimal, and one with a slip in it must not go to the model as a task.
 fn could_be_id(text: &str) -> bool {
-    text != "-" && text.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c))
+    let is_word = text.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
+    is_word && (text.contains(|c: char| c.is_ascii_digit()) || text.chars().all(|c| c.is_ascii_hexdigit()))
 }
 
 fn read_stdin(limit: usize) -> Result<String> {

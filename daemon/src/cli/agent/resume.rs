@@ -20,7 +20,7 @@ pub async fn find(daemon: &Connection, prefix: Option<&str>, workspace: &Path) -
             format!("the session {} is of another workspace; add --workspace {:?}", header.id, header.workspace)
         }
         [] => format!(
-            "no session's id starts with {prefix:?}; see `plugd sessions`. A task of one word goes before --resume."
+            "no session's id starts with {prefix:?}; see `plugd sessions`. If it is the task, put it before --resume."
         ),
         several => {
             let line = |it: &Summary| format!("\n  {}  {}", it.header.id, output::summary(&it.title));

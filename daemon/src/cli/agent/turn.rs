@@ -5,7 +5,8 @@ use super::question;
 use super::transcript::Transcript;
 use crate::cli::client::{approval, keyboard, next_update};
 use crate::cli::hosting::Signals;
-use crate::cli::{Failure, Result, failed, output};
+use crate::cli::output::{self, DIM, painted};
+use crate::cli::{Failure, Result, failed};
 use crate::home::Home;
 use crate::serve::control::ServiceUpdate;
 use plugd_proto::agent::agents::{AGENTS, Delivery, Run, Send};
@@ -137,7 +138,9 @@ impl Turn<'_> {
         self.unheard.push(content.clone());
         // If the turn has just ended, `Steer` would start one that nobody is shown.
         let send = Send { session: session.clone(), content, delivery: Delivery::Inject, source: None };
-        daemon.call::<Json>(AGENTS, "send", send).await.map(drop)
+        daemon.call::<Json>(AGENTS, "send", send).await?;
+        output::remark(&painted("The model will read that at its next step.", DIM));
+        Ok(())
     }
 }
 
