@@ -1,11 +1,16 @@
 use crate::sandbox;
-use plugd_tests::repository;
+use plugd_tests::{Model, Reply, repository};
 
 /// A block whose info string has `file=NAME` is written there. In a `console` block, each `$ ` line is run, and must
 /// print the lines under it; `…` stands for anything.
 #[test]
 fn the_tutorial_does_what_it_says() {
-    let (page, sandbox) = (std::fs::read_to_string(repository("docs/tutorial.md")).unwrap(), sandbox(""));
+    let model = Model::replying([
+        Reply::new().call("top_words", r#"{"text": "to be or not to be", "count": 2}"#),
+        Reply::new().text(r#"The top two words are "to" and "be"."#),
+    ]);
+    let page = std::fs::read_to_string(repository("docs/tutorial.md")).unwrap();
+    let sandbox = sandbox("").with_model(&model);
     let mut commands = 0;
     for block in page.split("```").skip(1).step_by(2) {
         let (info, body) = block.split_once('\n').unwrap();
@@ -23,4 +28,5 @@ fn the_tutorial_does_what_it_says() {
         }
     }
     assert!(commands >= 5);
+    assert!(model.request(1).last_message()["content"].as_str().unwrap().contains(r#""be""#));
 }

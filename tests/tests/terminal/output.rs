@@ -50,7 +50,9 @@ fn cards_make_tidy_lines() {
     let look = |path| Reply::new().call("read", json!({"file_path": path}));
     let (sandbox, _model) = agent("", [write, look("a.txt"), look("absent"), says("Done.")]);
     let output = sandbox.plugd(&["agent", "hello"]);
-    for lines in ["● write a.txt\n  + 1\n", "  + 4\n  … and 2 more\n", "● read a.txt\n  6 of 6 lines\n● read absent\n  "] {
+    for lines in
+        ["● write a.txt\n  + 1\n", "  + 4\n  … and 2 more\n", "● read a.txt\n  6 of 6 lines\n● read absent\n  "]
+    {
         assert!(output.stderr.contains(lines), "{lines:?} in {}", output.stderr);
     }
     assert_eq!(output.ok(), "Done.");
