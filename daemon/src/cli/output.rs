@@ -9,6 +9,8 @@ use serde::Serialize;
 use std::fmt;
 use std::io::{self, IsTerminal, Write};
 use std::time::Duration;
+use tokio::io::Interest;
+use tokio::net::unix::pipe::Sender;
 
 pub const PLAIN: Style = Style::new();
 pub const STRONG: Style = Style::new().bold();
@@ -24,6 +26,18 @@ pub fn painted(text: &str, style: Style) -> String {
 fn written(outcome: io::Result<()>) -> Result {
     // A reader such as `head` has seen enough.
     outcome.map_err(|error| if error.kind() == io::ErrorKind::BrokenPipe { Failure::Interrupted } else { error.into() })
+}
+
+/// Returns when stdout is a pipe that nobody reads any more.
+pub async fn reader_left() {
+    let watch = async {
+        let pipe = Sender::from_owned_fd_unchecked(rustix::stdio::stdout().try_clone_to_owned()?)?;
+        while !pipe.ready(Interest::ERROR).await?.is_error() {}
+        io::Result::Ok(())
+    };
+    if watch.await.is_err() {
+        std::future::pending().await
+    }
 }
 
 /// Prints text that has been [`painted`].

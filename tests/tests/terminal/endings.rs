@@ -1,5 +1,6 @@
 use crate::{GREET, agent, endings, greets, kill_daemon, read, says, start, wait_for_text};
 use plugd_tests::{Hold, Reply, Running, Signal, wait_until};
+use std::io::Read;
 use std::process::Stdio;
 
 #[test]
@@ -26,7 +27,7 @@ fn ctrl_c_cancels_the_turn_and_its_end_is_stored() {
 fn a_closed_stdout_cancels_the_turn() {
     let (sandbox, _model) = agent("", [says("So far").hold(&Hold::new())]);
     let mut running = Running::new(sandbox.command(&["agent", "hello"]).stdout(Stdio::piped()).stderr(Stdio::null()));
-    drop(running.child.stdout.take());
+    running.child.stdout.take().unwrap().read_exact(&mut [0; "So far".len()]).unwrap();
     assert_eq!(running.finish().status, Some(130));
     assert_eq!(endings(&sandbox), ["aborted"]);
 }

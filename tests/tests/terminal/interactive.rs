@@ -49,7 +49,13 @@ fn a_line_typed_during_a_turn_reaches_the_model_once() {
         let first = if with_call { first.call("greet", json!({"name": "Ada"})) } else { first };
         let (sandbox, model) = agent(GREET, [first, says("Noted.")]);
         let mut screen = Screen::start(&sandbox, &[]);
-        screen.at_prompt("hello\r").sees("Working").types("be brief\r").sees("The model will read that");
+        screen
+            .at_prompt("hello\r")
+            .sees("Working")
+            .types("/status\r")
+            .sees("only at the prompt")
+            .types("be brief\r")
+            .sees("The model will read that");
         hold.release();
         screen.sees("Noted.").leave();
         assert_eq!((model.request(1).body.matches("be brief").count(), model.requests().len()), (1, 2));

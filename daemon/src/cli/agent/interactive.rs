@@ -2,6 +2,7 @@
 
 use super::conversation::Conversation;
 use super::editor::Editor;
+use super::slash::{self, OWN_COMMANDS};
 use super::transcript::Transcript;
 use super::turn::{self, Steering};
 use crate::cli::hosting::Signals;
@@ -13,10 +14,7 @@ use plugd_proto::agent::commands::{COMMANDS, Listed};
 use plugd_proto::agent::events::{AssistantMessage, Data, Event, ToolCall, ToolResult, TurnEnd, UserMessage};
 use plugd_proto::agent::sessions::{Position, Read, SESSIONS};
 use plugd_proto::wire::Empty;
-use std::path::Path;
 
-/// The commands that are about this client, and what `/help` says of them.
-const OWN_COMMANDS: [(&str, &str); 2] = [("new", "starts another session"), ("exit", "leaves, as Ctrl-D does")];
 /// On resuming, how many messages and calls are shown, and how many events back they are looked for.
 const TAIL: usize = 12;
 const TAIL_REACH: u64 = 10_000;
@@ -30,9 +28,9 @@ pub async fn converse(conversation: &mut Conversation<'_>, status: &Status, sign
     while !signals.was_terminated() {
         let listing = signals.unless(conversation.daemon.call::<Vec<Listed>>(COMMANDS, "list", Empty {}));
         let commands = listing.await.flatten().unwrap_or_default();
-        let names = commands.iter().map(|it| it.name.clone()).chain(OWN_COMMANDS.map(|(name, _)| name.into()));
-        let Some(line) = editor.read(names.collect(), signals).await? else { return Ok(()) };
-        let name = command_name(&line, &commands);
+        let names = slash::names(&commands).map(Into::into).collect();
+        let Some(line) = editor.read(names, signals).await? else { return Ok(()) };
+        let name = slash::command_name(&line, &commands);
         if name == Some("exit") {
             return Ok(());
         }
@@ -68,15 +66,6 @@ async fn show_tail(Conversation { daemon, session, .. }: &Conversation<'_>) -> R
     tail.iter().try_for_each(|event| transcript.show(event))?;
     output::remark("");
     Ok(())
-}
-
-/// None for a message, which may well begin with a path.
-fn command_name<'a>(line: &'a str, commands: &[Listed]) -> Option<&'a str> {
-    let word = line.split_whitespace().next()?;
-    let name = word.strip_prefix('/')?;
-    let mut known = commands.iter().map(|it| &*it.name).chain(OWN_COMMANDS.map(|(name, _)| name));
-    let is_name = name.chars().all(|c| c.is_alphanumeric() || "-_".contains(c));
-    (known.any(|known| known == name) || is_name && !Path::new(word).exists()).then_some(name)
 }
 
 async fn obey(conversation: &mut Conversation<'_>, line: &str, command: Option<&str>, signals: &mut Signals) -> Result {

@@ -7,6 +7,7 @@ mod interactive;
 mod question;
 mod readiness;
 mod resume;
+mod slash;
 pub(super) mod transcript;
 mod turn;
 

@@ -1,8 +1,8 @@
 //! Running a turn: showing its events, and passing on what the person does meanwhile.
 
 use super::conversation::Conversation;
-use super::question;
 use super::transcript::Transcript;
+use super::{question, slash};
 use crate::cli::client::{approval, keyboard, next_update};
 use crate::cli::hosting::Signals;
 use crate::cli::output::{self, DIM, painted};
@@ -56,10 +56,15 @@ impl Turn<'_> {
         let Conversation { daemon, session, flags, .. } = self.conversation;
         let run = Run { session: session.clone(), content, source: None, max_steps: flags.max_steps };
         let mut updates = daemon.begin(AGENTS, "run", run).await?;
+        let mut reader_left = std::pin::pin!(output::reader_left());
         loop {
             let update = tokio::select! {
                 update = next_update(&mut updates) => update?,
                 () = signals.next() => {
+                    self.cancel(signals).await?;
+                    continue;
+                }
+                () = &mut reader_left, if !self.is_cancelled => {
                     self.cancel(signals).await?;
                     continue;
                 }
@@ -76,7 +81,7 @@ impl Turn<'_> {
                     let event: Event = chunk.decode().map_err(failed)?;
                     self.has_started = true;
                     if let Err(failure) = self.show(&event) {
-                        return self.cancel(signals).await.and(Err(failure));
+                        return signals.unless(self.conversation.tell("cancel")).await?.and(Err(failure));
                     }
                     // The signal came before there was a turn to cancel.
                     if self.is_cancelled && event.r#type == TurnStart::TYPE {
@@ -131,6 +136,10 @@ impl Turn<'_> {
 
     async fn steer(&mut self, text: String) -> Result {
         if text.is_empty() {
+            return Ok(());
+        }
+        if slash::command_name(&text, &[]).is_some() {
+            output::remark(&painted("Commands run only at the prompt. Ctrl-C cancels the turn.", DIM));
             return Ok(());
         }
         let Conversation { daemon, session, .. } = self.conversation;
