@@ -37,7 +37,9 @@ pub async fn converse(conversation: &mut Conversation<'_>, status: &Status, sign
         if line.trim().is_empty() {
             continue;
         }
-        editor.remember(&line).await;
+        if !commands.iter().any(|it| it.description.secret && Some(&*it.name) == name) {
+            editor.remember(&line).await;
+        }
         if let Err(failure) = obey(conversation, &line, name, signals).await {
             report(conversation, &failure).await;
         }
