@@ -28,7 +28,7 @@ fn commands_are_completed_and_run_and_never_reach_the_model() {
     screen.at_prompt("/he\t\r").sees("/compact").sees("/new");
     screen.at_prompt("/hlep\r").sees("UNKNOWN_COMMAND");
     screen.at_prompt("old\r").sees("First.").at_prompt("/new\r").at_prompt("fresh\r").sees("Second.").leave();
-    assert_eq!(model.request(1).messages().iter().filter(|it| it["role"] != "system").count(), 1);
+    assert!(model.request(1).body.contains("fresh") && !model.request(1).body.contains("First."));
     assert_eq!((model.requests().len(), session_ids(&sandbox).len()), (2, 2));
 }
 

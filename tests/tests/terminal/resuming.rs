@@ -4,7 +4,8 @@ use plugd_tests::{Model, Sandbox};
 #[test]
 fn resume_takes_the_latest_or_a_prefix_and_fork_leaves_the_original() {
     let model = Model::answering(|request| {
-        let asked = request.messages().into_iter().filter(|message| message["role"] == "user");
+        // The first is the loop's own, about the folder and the date.
+        let asked = request.messages().into_iter().filter(|message| message["role"] == "user").skip(1);
         says(&asked.map(|message| message["content"].as_str().unwrap().to_owned()).collect::<Vec<_>>().join(", "))
     });
     let sandbox = Sandbox::new("").with_model(&model);

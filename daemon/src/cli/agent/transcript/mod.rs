@@ -49,8 +49,8 @@ impl Transcript {
             Ok(())
         } else if let Ok(Some(result)) = event.read::<ToolResult>() {
             self.note(&cards::result(&result, self.last_call.as_ref() == Some(&result.call_id)))
-        } else if let Ok(Some(UserMessage { message, source, .. })) = event.read() {
-            self.message(&text_of(&message.content), source.as_deref())
+        } else if let Ok(Some(message)) = event.read() {
+            self.message(message)
         } else if let Ok(Some(Retry { delay_ms, failure, .. })) = event.read() {
             self.answer.retry()?;
             let (cause, seconds) = (output::summary(&failure.message), delay_ms as f64 / 1000.0);
@@ -111,8 +111,11 @@ impl Transcript {
         if std::mem::take(&mut self.is_in_reasoning) { self.aside("\n") } else { Ok(()) }
     }
 
-    fn message(&mut self, text: &str, source: Option<&str>) -> Result {
+    fn message(&mut self, UserMessage { message, source, queued }: UserMessage) -> Result {
+        let text = text_of(&message.content);
         match source {
+            // What plugins add to a step, such as today's date, is no news to the person.
+            Some(_) if self.is_live && queued.is_none() => Ok(()),
             Some(source) => self.note(&painted(&output::summary(&format!("[{source}] {}", text.trim())), DIM)),
             None if self.is_live => Ok(()),
             None => self.note(&format!("\n{}", painted(&format!("> {}", text.replace('\n', "\n> ")), STRONG))),
