@@ -12,7 +12,7 @@ use std::sync::LazyLock;
 /// The `source` of the notices.
 pub const SOURCE: &str = "plan-mode";
 const ON: &str = "Plan mode is on. Only read-only tools will run. Study the task, and then call exit_plan_mode with \
-    your plan. You can make changes once the user has accepted it.";
+    your plan, or answer with it if you lack that tool. You can make changes once the user has accepted it.";
 const OFF: &str = "Plan mode is off. You can make changes again.";
 
 static KNOWN: LazyLock<Mutex<Recent<String, Mode>>> = LazyLock::new(|| Mutex::new(Recent::new(1024)));

@@ -1,5 +1,6 @@
 use crate::Chat;
 use plugd_tests::wait_until;
+use serde_json::json;
 
 #[test]
 fn javascript_hears_the_loop_in_the_shapes_of_dsh_and_acts_on_it() {
@@ -20,6 +21,12 @@ fn javascript_hears_the_loop_in_the_shapes_of_dsh_and_acts_on_it() {
 
     assert_eq!(chat.say("call known {}"), "saw true");
     assert_eq!(chat.say("twice"), "you said once more");
+    chat.start("agents", "send", json!({"content": [{"type": "text", "text": "psst"}], "delivery": "inject"}))
+        .finish()
+        .ok();
+    chat.say("short");
+    let whispers = chat.logged("user/message").into_iter().filter(|it| it["message"]["content"][0]["text"] == "psst");
+    assert_eq!(whispers.map(|it| it["queued"].is_u64()).collect::<Vec<_>>(), [true], "it is still the inbox's message");
     for (text, ending) in [("forbidden", "blocked"), ("call give_up {}", "aborted")] {
         chat.start_turn(text).finish();
         assert_eq!(chat.last("turn/end")["reason"], ending);

@@ -102,6 +102,7 @@ fn the_model_is_told_by_a_message_and_again_after_a_compaction() {
     chat.reply_to("/compact");
     chat.say("three");
     assert_eq!((chat.logged("compaction/summary").len(), chat.notices("on")), (1, 1));
+    assert_eq!(chat.logged("user/message").iter().filter(|it| it["source"] == "plan-mode").count(), 2);
     chat.reply_to("/plan off");
     chat.say("four");
     chat.say("five");
