@@ -7,7 +7,7 @@ use super::{Invocation, Result, failed};
 use clap::{Args, Subcommand};
 use plugd_proto::Json;
 use plugd_proto::agent::events::Event;
-use plugd_proto::agent::sessions::{Fork, Header, Id, List, Read, SESSIONS, Summary};
+use plugd_proto::agent::sessions::{Fork, Header, Id, List, PAGE_BYTES, Position, Read, SESSIONS, Summary};
 
 #[derive(Args)]
 pub struct SessionsFlags {
@@ -50,7 +50,7 @@ pub(super) async fn run(mut invocation: Invocation, SessionsFlags { action, all 
     .await
 }
 
-async fn resolve(daemon: &Connection, start: String) -> Result<String> {
+pub(super) async fn resolve(daemon: &Connection, start: String) -> Result<String> {
     Ok(daemon.call::<Id>(SESSIONS, "resolve", Id { session: start }).await?.session)
 }
 
@@ -76,18 +76,16 @@ async fn list(daemon: &Connection, all: bool, json: bool) -> Result {
 }
 
 async fn show(daemon: &Connection, session: String, json: bool) -> Result {
-    // A stream cannot wait for a pager, so all of it is taken first. What came before a failure is still shown.
-    let mut batches = Vec::new();
-    let keep = |batch| {
-        batches.push(batch);
-        Ok(())
-    };
-    let outcome = daemon.stream(SESSIONS, "read", Read { session, ..Read::default() }, keep).await;
-    let mut transcript = Transcript::recorded();
-    for batch in batches {
-        for event in batch.decode::<Vec<Event>>().map_err(failed)? {
-            if json { output::content(Json::of(&event).text()) } else { transcript.show(&event) }?;
-        }
+    let (mut transcript, mut rest) = (Transcript::recorded(), Some(0));
+    let mut print =
+        |batch: Json| {
+            batch.decode::<Vec<Event>>().map_err(failed)?.iter().try_for_each(|event| {
+                if json { output::content(Json::of(event).text()) } else { transcript.show(event) }
+            })
+        };
+    while let Some(from) = rest {
+        let page = Read { session: session.clone(), from, max_bytes: Some(PAGE_BYTES), ..Read::default() };
+        rest = daemon.stream(SESSIONS, "read", page, &mut print).await?.decode::<Position>().map_err(failed)?.rest;
     }
-    transcript.finish().and(outcome.map(drop))
+    transcript.finish()
 }

@@ -69,23 +69,29 @@ impl Log {
         Ok(Tail { end: self.start, next: 0 })
     }
 
-    /// Where an event begins. The search is from the end, so it costs no more than reading on from there.
+    /// Where an event begins, by bisection.
     pub fn find(&self, seq: u64, tail: Tail) -> Result<u64> {
-        if seq >= tail.next {
-            return Ok(tail.end);
+        if seq == 0 || seq >= tail.next {
+            return Ok(if seq == 0 { self.start } else { tail.end });
         }
-        let mut lines = Backwards::new(&self.file, self.start..tail.end);
-        while seq > 0
-            && let Some((at, text)) = lines.previous()?
-        {
-            let found = Line::glance(&text).map(|(_, seq)| seq).or_else(|| Some(Line::parse(&text).ok()?.seq));
-            match found {
-                Some(found) if found == seq => return Ok(at),
-                Some(found) if found < seq => return Ok(at + text.len() as u64),
-                _ => {}
+        let (mut low, mut high) = (self.start, tail.end);
+        loop {
+            let mut lines = Backwards::new(&self.file, low..low.midpoint(high));
+            // The middle may fall within a line.
+            lines.previous()?;
+            match previous_event(&mut lines)? {
+                Some((found, place)) if found < seq => low = place.end,
+                Some((_, place)) => high = place.start,
+                None => break,
             }
         }
-        Ok(self.start)
+        let mut lines = Backwards::new(&self.file, low..high);
+        while let Some((found, place)) = previous_event(&mut lines)? {
+            if found < seq {
+                return Ok(place.end);
+            }
+        }
+        Ok(low)
     }
 
     /// Visits the events of wanted types among `seqs`, the first of which begins at `at`, until `visit` gives false.
@@ -139,4 +145,14 @@ impl Log {
         let advice = format!("Mend it, or keep what is before it with `plugd sessions fork {id} --before {seq}`");
         Fault::coded(SESSION_DAMAGED, format!("{}:{}: {why}. {advice}", self.path.display(), before + 1))
     }
+}
+
+/// The `seq` and the place of the next line back that has one.
+fn previous_event(lines: &mut Backwards) -> Result<Option<(u64, Range<u64>)>> {
+    while let Some((at, text)) = lines.previous()? {
+        if let Some(seq) = Line::glance(&text).map(|(_, seq)| seq).or_else(|| Some(Line::parse(&text).ok()?.seq)) {
+            return Ok(Some((seq, at..at + text.len() as u64)));
+        }
+    }
+    Ok(None)
 }

@@ -10,14 +10,13 @@ mod reading;
 mod writer;
 mod writers;
 
-use folder::{Folder, cannot};
+use folder::Folder;
 use parking_lot::Mutex;
 use plugd_sdk::agent::events::{Draft, Event};
 use plugd_sdk::agent::sessions::{
     self, Append, Appended, Create, Fork, Header, Id, List, News, Position, Read, Summary,
 };
 use plugd_sdk::{Call, Context, Empty, Fault, Level, Plugin, Result, Service, wire};
-use std::fs::File;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -51,15 +50,10 @@ impl Store {
 
     async fn append(self: Arc<Self>, Append { session, events, sync }: Append, call: Call) -> Result<Appended> {
         // A write to the page cache is quicker than a hop to another thread, and this keeps appends in order.
-        let write = |writer: &mut Writer| Ok((writer.append(&events)?, Arc::clone(&writer.log)));
-        let (appended, log) = self.with_writer(&session, write).await?;
-        if sync {
-            // The folder too, or a new log could lose its name.
-            let flush = move || {
-                let flushed = log.file.sync_data().and_then(|()| File::open(&self.folder.path)?.sync_all());
-                flushed.map_err(|error| cannot("sync the events that were added to", &log.path, error))
-            };
-            spawn_blocking(flush).await??;
+        let write = |writer: &mut Writer| Ok((writer.append(&events)?, sync.then(|| writer.sync())));
+        let (appended, sync) = self.with_writer(&session, write).await?;
+        if let Some(sync) = sync {
+            spawn_blocking(sync).await??;
         }
         let news = events.into_iter().zip(appended.seq..).map(|(Draft { r#type, data }, seq)| News {
             session: session.clone(),

@@ -10,10 +10,13 @@ use std::fs::{self, File, Metadata, TryLockError};
 use std::io::Write;
 use std::os::unix::fs::{FileExt, MetadataExt};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::SystemTime;
 
 pub struct Writer {
     pub log: Arc<Log>,
+    /// Whether the folder has been synced, without which a new log could lose its name.
+    is_named: Arc<AtomicBool>,
     tail: Tail,
     /// The file as this left it.
     stamp: Stamp,
@@ -47,7 +50,7 @@ impl Writer {
         })?;
         let (tail, stamp, mut last) = (log.tail()?, log.file.metadata()?.into(), [0]);
         log.file.read_exact_at(&mut last, tail.end - 1)?;
-        Ok(Self { log: Arc::new(log), tail, stamp, is_line_open: last != *b"\n" })
+        Ok(Self { log: Arc::new(log), is_named: Arc::default(), tail, stamp, is_line_open: last != *b"\n" })
     }
 
     /// False once somebody has edited, replaced or deleted the file.
@@ -72,6 +75,20 @@ impl Writer {
         self.tail = Tail { end: end + text.len() as u64, next };
         (self.stamp.length, self.is_line_open) = (self.tail.end, false);
         Ok(Appended { seq: first, time })
+    }
+
+    /// Gives the work of waiting for the disk, to be done on another thread.
+    pub fn sync(&self) -> impl FnOnce() -> Result<()> + use<> {
+        let (log, is_named) = (Arc::clone(&self.log), Arc::clone(&self.is_named));
+        move || {
+            let unsynced = |error| cannot("sync the events that were added to", &log.path, error);
+            log.file.sync_data().map_err(unsynced)?;
+            if let Some(folder) = log.path.parent().filter(|_| !is_named.load(Relaxed)) {
+                File::open(folder).and_then(|folder| folder.sync_all()).map_err(unsynced)?;
+                is_named.store(true, Relaxed);
+            }
+            Ok(())
+        }
     }
 }
 

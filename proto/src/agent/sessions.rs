@@ -80,6 +80,7 @@ pub struct Appended {
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Read {
     pub session: String,
     /// The first `seq` that is wanted. A session's first is 0.
@@ -91,13 +92,22 @@ pub struct Read {
     /// No events of these types.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub except: Vec<String>,
+    /// Stops after about this much. A stream does not wait for its reader, so a long log is read in pages.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub max_bytes: Option<usize>,
 }
+
+/// A size for [`Read::max_bytes`] that fits every queue on the way.
+pub const PAGE_BYTES: usize = 16 << 20;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Position {
     pub header: Header,
     /// The `seq` that the next event will get.
     pub next: u64,
+    /// Where to go on from, if the read stopped at its `maxBytes`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rest: Option<u64>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -47,6 +47,7 @@ fn only_a_little_of_a_long_log_is_read_to_list_it_to_append_or_to_follow() {
     assert_eq!(store.list(json!({})).len(), 1);
     assert_eq!(store.append(&id, &[0]).json()["seq"], 20_000);
     assert_eq!(store.read(json!({"session": id, "from": 19_990})).0.len(), 11);
-    assert!(bytes_read(&store) - before < 500_000);
+    assert_eq!(store.read(json!({"session": id, "from": 7_777, "maxBytes": 1})).0[0]["seq"], 7_777);
+    assert!(bytes_read(&store) - before < 1_000_000);
     assert_eq!(store.data(&id).len(), 20_001);
 }

@@ -32,6 +32,20 @@ fn a_read_chooses_by_type_and_never_decodes_what_it_skips() {
 }
 
 #[test]
+fn pages_add_up_to_the_whole_log() {
+    let store = Store::new();
+    let id = store.create();
+    store.append(&id, &[1, 900, 9000, 1, 1, 900].map(|length| "x".repeat(length))).ok();
+    let (mut pages, mut rest) = (Vec::new(), Some(0));
+    while let Some(from) = rest {
+        let answer = lines(&store.call("read", json!({"session": id, "from": from, "maxBytes": 2000})).ok());
+        pages.push(answer[0].as_array().unwrap().clone());
+        rest = answer[1]["rest"].as_u64();
+    }
+    assert_eq!((pages.len(), pages.concat()), (3, store.read(json!({"session": id})).0));
+}
+
+#[test]
 fn an_id_names_nothing_outside_the_folder() {
     let store = Store::new();
     let id = store.create();
