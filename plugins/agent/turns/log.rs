@@ -2,7 +2,7 @@
 
 use super::history::History;
 use plugd_sdk::agent::events::{AssistantChunks, Data, Draft, Event};
-use plugd_sdk::agent::sessions::{Append, Appended, Header, Id, Position, Read, SESSIONS};
+use plugd_sdk::agent::sessions::{Append, Appended, Header, Id, PAGE_BYTES, Position, Read, SESSIONS};
 use plugd_sdk::{Call, Code, Context, Empty, Fault, Json, Level, Result};
 use std::time::Duration;
 
@@ -94,7 +94,16 @@ impl Log {
         Ok(())
     }
 
-    async fn read(&mut self, query: Read, drafts: &mut Vec<Draft>) -> Result<Position> {
+    async fn read(&mut self, mut query: Read, drafts: &mut Vec<Draft>) -> Result<Position> {
+        query.max_bytes = Some(PAGE_BYTES);
+        loop {
+            let position = self.read_page(&query, drafts).await?;
+            let Some(rest) = position.rest else { return Ok(position) };
+            query.from = rest;
+        }
+    }
+
+    async fn read_page(&mut self, query: &Read, drafts: &mut Vec<Draft>) -> Result<Position> {
         let mut stream = self.context.stream(SESSIONS, "read", query).await?;
         while let Some(events) = stream.next::<Vec<Event>>().await? {
             for event in events {
