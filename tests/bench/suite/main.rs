@@ -1,9 +1,11 @@
 //! The benchmark. It prints Markdown tables; `docs/performance.md` has the method and the latest figures.
 
+mod agent;
 mod calls;
 mod chart;
 mod commands;
 mod files;
+mod history;
 mod load;
 mod machine;
 mod peers;
@@ -23,6 +25,7 @@ const PARTS: &[(&str, fn())] = &[
     ("neighbours", calls::neighbours),
     ("commands", commands::commands),
     ("files", files::files),
+    ("agent", agent::agent),
     ("outages", supervision::outages),
     ("scale", supervision::scale),
 ];
