@@ -18,6 +18,8 @@ pub async fn dispatch(caller: &Caller, sender: &Arc<Generation>, dispatch: &Disp
     let mut walk = Walk::new(&caller.daemon.registry.listeners(name), None);
     walk.usual_budget = LONG_BUDGET;
     walk.except = dispatch.others.then(|| sender.row().index);
+    // A waterfall without one of its listeners gives another value, which nobody could tell from the right one.
+    walk.patient = dispatch.mode == Mode::Waterfall;
     match dispatch.mode {
         Mode::Emit => {
             caller.daemon.feeds.emit(caller.daemon, &caller.lineage, name, payload, walk.except);

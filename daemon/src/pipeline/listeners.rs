@@ -120,7 +120,7 @@ impl<'a> Walk<'a> {
         match halt {
             Halt::Undelivered if self.retries <= MAX_RESENDS => {}
             Halt::Refused(_) | Halt::Cancelled => return Err(running.fault(halt, caller)),
-            Halt::Crashed if self.patient && self.retries == 1 => {}
+            Halt::Crashed if self.patient && repeatable && self.retries == 1 => {}
             _ if !listener.is_gate => return Err(running.fault(halt, caller)),
             _ if repeatable && !listener.is_binding() => self.advance(),
             // Once only: the call may be what kills the gate.

@@ -5,7 +5,7 @@ use crate::lifecycle::GenerationId;
 use crate::link::Link;
 use crate::logs::Source;
 use crate::pipeline::{self, Caller, Frame, NextRequest, Purpose, ToolRequest, Updates};
-use crate::registry::{EffectSet, Generation};
+use crate::registry::{Awaited, EffectSet, Generation};
 use crate::supervise::Message;
 use plugd_proto::rpc::{self, Handler, Id, Lane, Peer, Responder};
 use plugd_proto::wire::{self, Citation, Method, Notice};
@@ -139,9 +139,15 @@ fn route(method: &str) -> Option<fn(Traced)> {
         wire::Dispatch::NAME => |request| {
             request.spawn(async |caller, from, event: wire::Dispatch| pipeline::dispatch(&caller, &from, &event).await)
         },
-        wire::Assemble::NAME => {
-            |request| request.spawn(async |caller, _, wire::Assemble {}| pipeline::assemble(&caller).await)
-        }
+        wire::Assemble::NAME => |request| {
+            request.spawn(async |caller, _, wire::Assemble {}| {
+                // A turn that starts with the daemon must get the same prompt as a later one.
+                if caller.descends_from(|purpose| matches!(purpose, Purpose::Service(_))) && !caller.is_awaited() {
+                    caller.daemon.wait_for_boot(caller.daemon.limits.list_wait).await;
+                }
+                pipeline::assemble(&caller).await
+            });
+        },
         wire::AskApproval::NAME => |request| {
             request.spawn(async |caller, from, question: wire::AskApproval| {
                 Ok(caller.daemon.approvals.ask(&caller, from.row(), question).await)

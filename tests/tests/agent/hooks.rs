@@ -1,0 +1,18 @@
+use crate::*;
+
+#[test]
+fn listeners_shape_the_turn_and_hear_of_it() {
+    let rows = format!("{ROWS}- {{ id: hooks, name: '${{REPOSITORY}}/tests/tests/agent/fixtures/hooks.py' }}");
+    let agent = Agent::new(&rows, Model::replying([Reply::error(400, "once more"), says("One."), says("Two.")]));
+    assert_eq!(agent.run("A secret.")["reason"], "completed");
+    assert_in_order(&agent.model.request(2).body, &["startup", "A [hidden].", "One.", "More."]);
+    assert_eq!(agent.model.request(2).json()["temperature"], 0.5);
+    assert_eq!(agent.run("forbidden"), json!({"turn": 2, "reason": "blocked", "error": {"message": "not that"}}));
+    assert_eq!(agent.run("Fail.")["reason"], "error");
+    assert!(!agent.model.request(3).body.contains("forbidden"));
+    agent.ask("close", json!({})).ok();
+    agent.wait_for_line("heard", "disposed");
+    for event in ["created", "inbox/inserted", "inbox/claimed", "running", "idle", "error"] {
+        agent.wait_for_line("heard", &format!("{} {event}", agent.id));
+    }
+}

@@ -1,0 +1,60 @@
+use crate::*;
+use plugd_tests::Hold;
+
+#[test]
+fn steering_joins_the_next_step_and_a_follow_up_the_next_turn() {
+    let agent = Agent::replying([calls("look", "a"), says("One."), says("Two.")]);
+    agent.send("inject", "Aside.");
+    assert_eq!(agent.ask("open", json!({})).json()["running"], false);
+    agent.send("followup", "First.");
+    agent.wait_for_line("trace", "start a");
+    agent.ask("run", json!({"content": content("Me too.")})).fails_with("AGENT_BUSY");
+    agent.send("followup", "Second.");
+    agent.send("steer", "Turn left.");
+    agent.release("a");
+    agent.wait_for_endings(&["completed", "completed"]);
+    assert_in_order(&agent.model.request(1).body, &["Aside.", "First.", "call_0_0", "Turn left."]);
+    assert!(!agent.model.request(1).body.contains("Second."));
+    assert_eq!(agent.model.request(2).last_message()["content"], "Second.");
+}
+
+#[test]
+fn cancelling_keeps_the_partial_reply_and_drops_what_waits() {
+    let reply = says("Half").call("change", named("a")).hold(&Hold::new());
+    let agent = Agent::replying([reply, says("Done.")]);
+    let mut run = agent.start("Go.");
+    agent.wait_for_line("streamed", "tool-call-delta");
+    agent.send("followup", "Never.");
+    agent.ask("cancel", json!({})).ok();
+    assert_eq!(run.finish().status, Some(0));
+    wait_until("the request to be closed", || agent.model.request(0).hung_up());
+    agent.run("Again.");
+    agent.wait_for_endings(&["aborted", "completed"]);
+    assert_eq!(agent.said(1, "assistant"), ["Half"]);
+    assert!(["Never.", "call_0_0"].iter().all(|text| !agent.model.request(1).body.contains(text)));
+}
+
+#[test]
+fn a_caller_that_leaves_cancels_the_tools_and_every_call_gets_a_result() {
+    let agent = Agent::replying([calls("change", "a").call("change", named("b"))]);
+    let run = agent.start("Go.");
+    agent.wait_for_line("trace", "start a");
+    drop(run);
+    agent.wait_for_endings(&["aborted"]);
+    agent.wait_for_line("trace", "cancelled a");
+    assert_eq!(agent.logged("tool/result", "/error/code"), ["ABORTED", "ABORTED_BEFORE_DISPATCH"]);
+}
+
+#[test]
+fn a_job_that_ends_is_noticed_and_closing_kills_the_rest() {
+    let agent =
+        Agent::replying([calls("background", "a").call("background", named("b")), says("Wait."), says("Seen.")]);
+    agent.run("Go.");
+    agent.release("a");
+    agent.wait_for_endings(&["completed", "completed"]);
+    assert_in_order(&agent.model.request(2).last_message().to_string(), &["task-1", "completed"]);
+    agent.ask("close", json!({})).ok();
+    agent.wait_for_line("trace", "cancelled b");
+    agent.wait_for_line("trace", &format!("ended {}", agent.id));
+    assert_eq!(agent.logged("inbox/inserted", "/source"), ["job"]);
+}
