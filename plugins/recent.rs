@@ -1,4 +1,4 @@
-//! A map for what is known of sessions, whose end a plugin never hears of.
+//! A map for what is known of sessions, some of which are never ended.
 
 use std::collections::HashMap;
 use std::hash::Hash;
