@@ -8,8 +8,9 @@ use plugd_sdk::agent::events::{Data, Discarded, ModelSelected, UserMessage};
 use plugd_sdk::agent::hooks::{self, Mail, SessionStart, Start};
 use plugd_sdk::agent::sessions::{Header, Id, innermost};
 use plugd_sdk::wire::Narrowing;
-use plugd_sdk::{Call, CancellationToken, Context, Fault, Level, Result};
+use plugd_sdk::{Call, CancellationToken, Code, Context, Fault, Level, Result};
 use serde::Serialize;
+use std::path::Path;
 use tokio::sync::{MutexGuard, Notify};
 
 pub struct Agent {
@@ -164,6 +165,16 @@ pub fn model_name(choice: &Choice) -> String {
 /// If it is smaller than this guess, the provider's refusal leads to a summary all the same.
 pub fn window_of(choice: &Choice) -> u64 {
     choice.context_window.filter(|tokens| *tokens > 0).unwrap_or(128_000)
+}
+
+/// A session's tools can only be called from its own folder, or from one around it.
+pub fn check_folder(header: &Header, outer: &Path) -> Result<()> {
+    let own = &header.setting.cwd;
+    if Path::new(own).starts_with(outer) {
+        return Ok(());
+    }
+    Err(Code::InvalidArgs
+        .fault(format!("the session works in {own:?}, which is not inside {outer:?}; resume it there")))
 }
 
 /// The session `id` as the calls have it that are nested in `call`. A caller may be in that session already.

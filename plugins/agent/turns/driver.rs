@@ -1,7 +1,7 @@
 //! One call that drives an agent, turn after turn.
 
 use super::Config;
-use super::agent::{Agent, Lease, full_session, model_name, within};
+use super::agent::{Agent, Lease, check_folder, full_session, model_name, within};
 use super::content::text_message;
 use super::log::Log;
 use crate::agent::llm::choice::Choice;
@@ -48,11 +48,7 @@ impl<'a> Driver<'a> {
     pub async fn begin(agent: &'a Agent, config: &'a Config, call: &Call, watched: bool) -> Result<Self> {
         let lease = agent.begin(call).await?;
         let (mut log, header) = agent.hold(Start::Resume).await?;
-        let (own, callers) = (&header.setting.cwd, call.caller().cwd);
-        if !Path::new(own).starts_with(&callers) {
-            let cause = format!("the session works in {own:?}, which is not inside {callers:?}; resume it from there");
-            return Err(Code::InvalidArgs.fault(cause));
-        }
+        check_folder(&header, Path::new(&call.caller().cwd))?;
         (log.is_driven, log.watcher) = (true, watched.then(|| call.clone()));
         *agent.full_session.lock() = Some(full_session(call, &agent.id));
         agent.emit(hooks::STATUS, Activity { session: agent.id.clone(), status: Phase::Running }).await;

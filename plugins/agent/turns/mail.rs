@@ -1,6 +1,6 @@
 //! Leaving messages for an agent, and starting the turns that they call for.
 
-use super::agent::{Agent, within};
+use super::agent::{Agent, check_folder, within};
 use super::content::{checked_input, text_message};
 use super::driver::Task;
 use super::history::JOB;
@@ -55,6 +55,7 @@ impl Agents {
 
     async fn post(&self, agent: &Agent, mail: Inserted) -> Result<()> {
         let (mut log, header) = agent.hold(Start::Resume).await?;
+        check_folder(&header, self.context.workspace())?;
         if log.history.inbox.len() >= MAX_WAITING {
             return Err(Code::Overloaded.fault(format!("{MAX_WAITING} messages wait for this agent already")));
         }

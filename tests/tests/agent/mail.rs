@@ -55,6 +55,6 @@ fn a_job_that_ends_is_noticed_and_closing_kills_the_rest() {
     assert_in_order(&agent.model.request(2).last_message().to_string(), &["task-1", "completed"]);
     agent.ask("close", json!({})).ok();
     agent.wait_for_line("trace", "cancelled b");
-    agent.wait_for_line("trace", &format!("ended {}", agent.id));
+    agent.wait_for_line("ended", &agent.id);
     assert_eq!(agent.logged("inbox/inserted", "/source"), ["job"]);
 }
