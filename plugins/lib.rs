@@ -32,6 +32,7 @@ pub const BUILT_IN: &[(&str, Main)] = &[
     ("persona", persona::main),
     ("plan-mode", agent::plan::main),
     ("rules", rules::main),
+    ("run-code", agent::code::main),
     ("bash", shell::bash::main),
     ("sandbox-local", shell::sandbox_local::main),
     ("sessions-jsonl", agent::sessions::main),

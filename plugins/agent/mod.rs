@@ -1,5 +1,6 @@
 //! The plugins that make up an agent.
 
+pub mod code;
 pub mod commands;
 pub mod llm;
 pub mod plan;

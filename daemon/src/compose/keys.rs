@@ -91,6 +91,7 @@ pub(super) const PRESET: &[Key] = &[
     Key("prompt", Text, "Added to the system prompt."),
     Key("restrict", Keys(FILTER), "Which of the other rows' tools it sees."),
     Key("search", Flag, "MCP clients see search, describe and call tools in place of the list."),
+    Key("through", Text, "The one tool that models and clients see. The others are called from inside it."),
 ];
 
 pub(super) const FILTER: &[Key] =

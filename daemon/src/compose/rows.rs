@@ -152,6 +152,8 @@ pub struct Preset {
     pub prompt: Option<String>,
     /// Whether MCP clients see search, describe and call tools in place of the list.
     pub search: bool,
+    /// The one tool that models and clients see. The others are called from inside it.
+    pub through: Option<String>,
     pub restrict: ToolFilter,
 }
 

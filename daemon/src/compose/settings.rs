@@ -60,10 +60,16 @@ pub(super) fn read_isolate(fields: &mut Fields, owner: &str) -> Result<Vec<(Stri
 
 pub(super) fn read_preset(name: &str, node: Node) -> Result<Preset, Problem> {
     let node = if node.text() == Some("true") { Node::map(node.place, []) } else { node };
+    let both = node.problem("a preset has either \"search\" or \"through\"; make two presets to offer both");
     let mut fields = Fields::of(node, "\"preset\"", keys::PRESET)?;
+    let (search, through) = (fields.flag("search")?.unwrap_or(false), fields.text("through")?);
+    if search && through.is_some() {
+        return Err(both);
+    }
     Ok(Preset {
         name: name.into(),
-        search: fields.flag("search")?.unwrap_or(false),
+        search,
+        through,
         prompt: fields.text("prompt")?,
         restrict: ToolFilter::read(&mut fields, "restrict")?,
     })

@@ -5,6 +5,7 @@
 mod approval;
 mod budget;
 mod caller;
+mod entrance;
 mod events;
 mod feed;
 mod frame;
@@ -27,7 +28,7 @@ pub use frame::{Frame, Halt, Purpose, Running};
 pub use intake::Intake;
 pub use jobs::Jobs;
 pub use outcome::Outcome;
-pub use prompt::{assemble, instructions};
+pub use prompt::{assemble, instructions, section_text};
 pub use reach::{LONG_BUDGET, MAX_RESENDS, await_first_start, reach_row};
 pub use services::{call_service, look_up};
 pub use tools::{ToolRequest, call_tool, present};

@@ -66,6 +66,8 @@ impl Outcome {
 
     /// Replaces the content. The value is then withheld from MCP clients, or it would show what was taken out.
     pub(super) fn with_content(self, content: Json) -> Self {
-        Self::Result { result: ToolResult { content: Some(content), ..self.to_result() }, structured: false }
+        let result = self.to_result();
+        let result = ToolResult { content: Some(content), value_withheld: result.value.is_some(), ..result };
+        Self::Result { result, structured: false }
     }
 }

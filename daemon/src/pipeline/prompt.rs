@@ -16,18 +16,15 @@ pub async fn assemble(caller: &Caller) -> Result<Prompt, Fault> {
     let mut sections =
         Vec::from_iter(persona.map(|text| Section { name: "preset".into(), text: Some(text), ..Section::default() }));
     for section in registry.sections(presets) {
-        let text = match &section.definition.text {
-            Some(text) => text.clone(),
-            None => match write(caller, &section).await {
-                Ok(text) => text,
-                Err(fault) if section.definition.complete || caller.cancellation.is_cancelled() => return Err(fault),
-                // One plugin's trouble must not cost the others their sections.
-                Err(fault) => {
-                    let warning = format!("the section {:?} is left out of a prompt: {fault}", section.definition.name);
-                    caller.daemon.logs.of(&section.row).note(Level::Warn, &warning);
-                    continue;
-                }
-            },
+        let text = match write(caller, &section).await {
+            Ok(text) => text,
+            Err(fault) if section.definition.complete || caller.cancellation.is_cancelled() => return Err(fault),
+            // One plugin's trouble must not cost the others their sections.
+            Err(fault) => {
+                let warning = format!("the section {:?} is left out of a prompt: {fault}", section.definition.name);
+                caller.daemon.logs.of(&section.row).note(Level::Warn, &warning);
+                continue;
+            }
         };
         sections.push(Section { name: section.name.clone(), text: Some(text), ..section.definition.clone() });
     }
@@ -43,8 +40,8 @@ pub async fn assemble(caller: &Caller) -> Result<Prompt, Fault> {
             )));
         }
     }
-    let prompt =
-        Prompt { sections, tools: registry.tools(presets).iter().map(|tool| tool.public_definition()).collect() };
+    let tools = caller.origin().shown(registry.tools(presets));
+    let prompt = Prompt { sections, tools: tools.iter().map(|tool| tool.public_definition()).collect() };
     let listeners = registry.listeners(event::ASSEMBLE);
     if listeners.is_empty() {
         return Ok(prompt);
@@ -65,10 +62,23 @@ pub async fn instructions(caller: &Caller, only: Option<&Row>) -> String {
         own.retain(|section| section.row.index == row.index);
         prompt.sections.retain(|section| own.iter().any(|it| it.name == section.name));
     }
+    let entrance = caller.origin().entrance();
+    prompt.sections.retain(|section| Some(&section.name) != entrance.as_ref());
     prompt.text()
 }
 
+/// The text of the section with that name, if the caller's presets see one.
+pub async fn section_text(caller: &Caller, name: &str) -> Result<Option<String>, Fault> {
+    match caller.daemon.registry.sections(&caller.origin().presets).iter().find(|section| section.name == name) {
+        Some(section) => write(caller, section).await.map(Some),
+        None => Ok(None),
+    }
+}
+
 async fn write(caller: &Caller, section: &registry::Section) -> Result<String, Fault> {
+    if let Some(text) = &section.definition.text {
+        return Ok(text.clone());
+    }
     let start = || async {
         let mut waiter = Waiter::new(caller);
         loop {

@@ -25,6 +25,10 @@ impl Scope {
     pub fn is_searched(&self) -> bool {
         self.presets.read().first().is_some_and(|preset| preset.search)
     }
+
+    pub fn through(&self) -> Option<String> {
+        self.presets.read().first()?.through.clone()
+    }
 }
 
 impl Registry {

@@ -107,8 +107,7 @@ fn route(method: &str) -> Option<fn(Traced)> {
         wire::Next::NAME => next,
         wire::ListTools::NAME => |request| {
             request.answer(|caller, _, wire::ListTools {}| {
-                let tools = caller.daemon.registry.tools(&caller.origin().presets);
-                Ok(wire::ToolList { tools: tools.iter().map(|tool| tool.public_definition()).collect() })
+                Ok(wire::ToolList { tools: caller.tools().iter().map(|tool| tool.public_definition()).collect() })
             });
         },
         wire::CallTool::NAME => |request| {

@@ -46,6 +46,7 @@ class ToolResult(TypedDict, total=False):
     meta: Any
     additionalContexts: list[Any]
     concludesTurn: bool
+    valueWithheld: bool
 
 
 class ToolFilter(TypedDict, total=False):

@@ -24,6 +24,7 @@ pub(crate) struct Running {
     pub answered: AtomicBool,
     pub concludes_turn: AtomicBool,
     pub additional_contexts: Mutex<Vec<Json>>,
+    pub meta: Mutex<Option<Json>>,
 }
 
 impl Running {
@@ -111,8 +112,18 @@ impl Call {
         self.running.concludes_turn.store(true, Ordering::Relaxed);
     }
 
+    /// In a tool: sets the result's `meta`, for what does not follow from the value. A failure has it too.
+    pub fn set_meta(&self, meta: Json) {
+        *self.running.meta.lock() = Some(meta);
+    }
+
+    pub(crate) fn has_extras(&self) -> bool {
+        self.running.meta.lock().is_some() || !self.running.additional_contexts.lock().is_empty()
+    }
+
     pub(crate) fn add_extras(&self, result: &mut ToolResult) {
+        result.meta = self.running.meta.lock().take().or(result.meta.take());
         result.additional_contexts = std::mem::take(&mut *self.running.additional_contexts.lock());
-        result.concludes_turn = self.running.concludes_turn.load(Ordering::Relaxed);
+        result.concludes_turn = !result.is_error && self.running.concludes_turn.load(Ordering::Relaxed);
     }
 }

@@ -170,6 +170,22 @@ impl Context {
         self.request(&wire::CallTool { name: name.into(), arguments: Json::encode(&arguments)? }).await
     }
 
+    /// Like [`Self::execute`], but `stop` cancels the call. Unlike dropping it, this waits until the call has ended.
+    pub async fn execute_until(
+        &self,
+        name: &str,
+        arguments: impl Serialize,
+        stop: &CancellationToken,
+    ) -> Result<wire::ToolResult> {
+        let call = wire::CallTool { name: name.into(), arguments: Json::encode(&arguments)? };
+        let mut reply = self.send(&call, None).await;
+        if let Some(answer) = stop.run_until_cancelled(&mut reply).await {
+            return Ok(answer?.decode()?);
+        }
+        reply.ask_to_stop();
+        Ok(reply.await?.decode()?)
+    }
+
     /// The system prompt and the tool schemas that go with it.
     pub async fn prompt(&self) -> Result<wire::Prompt> {
         self.request(&wire::Assemble {}).await

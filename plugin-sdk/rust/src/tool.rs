@@ -175,9 +175,11 @@ impl Tool {
     }
 
     pub(crate) async fn execute(&self, arguments: &Json, call: Call) -> Result<ToolResult> {
-        let mut result = match (self.body)(arguments, call.clone()).await? {
-            Some(value) => self.result_of(arguments, value, call.root_call_id().is_some())?,
-            None => ToolResult::default(),
+        let mut result = match (self.body)(arguments, call.clone()).await {
+            Ok(Some(value)) => self.result_of(arguments, value, call.root_call_id().is_some())?,
+            Ok(None) => ToolResult::default(),
+            Err(fault) if call.has_extras() => ToolResult::failure(fault),
+            Err(fault) => return Err(fault),
         };
         call.add_extras(&mut result);
         Ok(result)

@@ -71,6 +71,9 @@ pub struct ToolResult {
     pub additional_contexts: Vec<Json>,
     #[serde(skip_serializing_if = "is_default")]
     pub concludes_turn: bool,
+    /// Set by the daemon once the content was replaced: the value may hold what was taken out, so no model may see it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub value_withheld: bool,
 }
 
 impl ToolResult {

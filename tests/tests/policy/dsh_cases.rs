@@ -120,7 +120,9 @@ fn observed(scenario: &Value, expected: &Outcome) -> Outcome {
     let [record] = &json_lines(&sandbox, "records", 1)[..] else { panic!("the call was recorded twice") };
     reply.inspect(|reply| assert_eq!(text(reply), record["result"]["content"][0]["text"]));
     wait_until("the body to end", || expected.detached.iter().all(|step| sandbox.lines("trace").contains(step)));
-    let (approved, result) = (record["ruling"] == "approved", record["result"].clone());
+    let (approved, mut result) = (record["ruling"] == "approved", record["result"].clone());
+    // dsh has no such mark.
+    result.as_object_mut().unwrap().remove("valueWithheld");
     let mut outcome = Outcome { trace: sandbox.lines("trace"), detached: Vec::new(), approved, result };
     outcome.detach(&expected.detached);
     outcome

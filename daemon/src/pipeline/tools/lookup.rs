@@ -11,6 +11,10 @@ use std::sync::Arc;
 
 /// The tool and a generation that will take a request now. Waits for one that is restarting or may be starting.
 pub(super) async fn find(caller: &Caller, name: &str) -> Result<(Arc<Tool>, Arc<Generation>), Fault> {
+    if let Some(entrance) = caller.entrance().filter(|entrance| entrance != name) {
+        let message = format!("there is no tool {:?} here: tools are called from inside {entrance}", cut(name, 200));
+        return Err(Code::UnknownTool.fault(message));
+    }
     let (registry, mut waiter) = (&caller.daemon.registry, Waiter::new(caller));
     loop {
         match registry.tool(name, &caller.origin().presets, caller) {

@@ -112,7 +112,7 @@ impl ControlServer for Control {
                 timeout_ms: tool.timeout.as_millis() as u64,
             }
         };
-        Ok(self.0.registry.tools(&caller.origin().presets).iter().map(info).collect())
+        Ok(caller.tools().iter().map(info).collect())
     }
 
     async fn prompt(&self, preset: Option<String>, wait_ms: Option<u64>) -> RpcResult<Prompt> {

@@ -16,8 +16,8 @@ type Kept = (u64, Json);
 pub(super) struct Catalogue(Mutex<HashMap<(View, Era), Kept>>);
 
 #[derive(Serialize)]
-struct Page {
-    tools: Vec<Members>,
+pub(super) struct Page {
+    pub tools: Vec<Members>,
 }
 
 impl Catalogue {

@@ -1,13 +1,13 @@
 //! `tools/list` and `tools/call`.
 
 use super::exchange::{Exchange, Request};
-use super::{Session, results, search};
+use super::{Session, catalogue, results, search};
 use crate::compose::Row;
 use crate::mcp::RpcError;
 use crate::pipeline::{self, Caller, Outcome, ToolRequest};
 use crate::registry::{Tool, public_name};
 use crate::text::{cut, did_you_mean};
-use plugd_proto::{Code, Json};
+use plugd_proto::{Code, Fault, Json};
 use std::sync::Arc;
 
 pub(super) async fn list(exchange: Arc<Exchange>, caller: Caller, request: Request) -> Result<Json, RpcError> {
@@ -16,7 +16,25 @@ pub(super) async fn list(exchange: Arc<Exchange>, caller: Caller, request: Reque
     caller.daemon.wait_for_boot(caller.daemon.limits.list_wait).await;
     let listed = session.gateway.catalogue.list(session, exchange.era);
     session.following.has_listed_tools(exchange.era, &listed);
-    Ok(listed)
+    match caller.entrance() {
+        Some(entrance) => list_entrance(&exchange, &caller, &entrance).await.map_err(|fault| fault.to_rpc()),
+        None => Ok(listed),
+    }
+}
+
+/// The section named after the tool says what lies behind it. That goes in its description, since a client reads
+/// instructions only once, but lists again whenever any of the tools changes.
+async fn list_entrance(exchange: &Exchange, caller: &Caller, name: &str) -> Result<Json, Fault> {
+    let mut tools = Vec::new();
+    if let Some(tool) = visible(&exchange.session).iter().find(|tool| &*tool.name == name) {
+        pipeline::reach_row(caller, &tool.row).await?;
+        let mut entry = catalogue::entry(&exchange.session, tool, exchange.era);
+        if let Some(section) = pipeline::section_text(caller, name).await? {
+            entry.set("description", Json::of(&format!("{}\n\n{section}", tool.definition.description)));
+        }
+        tools.push(entry);
+    }
+    Ok(Json::of(&catalogue::Page { tools }))
 }
 
 pub(super) async fn call(exchange: Arc<Exchange>, caller: Caller, mut request: Request) -> Result<Json, RpcError> {
