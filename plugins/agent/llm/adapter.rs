@@ -4,10 +4,12 @@ use super::catalog::Catalog;
 use super::endpoint::Endpoint;
 use super::failure::{failure, malformed, request_id};
 use super::format::{Format, MAX_BLOCKS, MAX_REPLY_BYTES, too_large};
+use super::memo::{Memos, Written};
 use super::settings::{Config, Settings};
-use super::{history, known, schema};
+use super::{known, schema};
+use parking_lot::Mutex;
 use plugd_http::events::{Bookmark, Events};
-use plugd_sdk::agent::llm::{self, Chunk, Describe, Failure, Finish, Request, code};
+use plugd_sdk::agent::llm::{self, Chunk, Describe, Failure, Finish, Request, Streamed, UNKNOWN_MEMO, code};
 use plugd_sdk::{Call, Context, Empty, Fault, Plugin, Result, Service};
 use std::sync::Arc;
 
@@ -17,15 +19,20 @@ struct Adapter {
     endpoint: Endpoint,
     catalog: Catalog,
     reply_path: String,
+    memos: Mutex<Memos>,
 }
 
 impl Adapter {
-    async fn stream<F: Format>(&self, request: Request, call: &Call) -> Result<Empty> {
+    async fn stream<F: Format>(&self, request: Request, call: &Call) -> Result<Streamed> {
         let settings = &self.endpoint.settings;
-        let Request { model, system, mut tools, messages, options } = request;
+        let Request { model, system, mut tools, memo, messages, options } = request;
+        let written = memo.map_or(Some(Written::default()), |id| self.memos.lock().take(&id));
+        let mut written = written.ok_or_else(|| Fault::coded(UNKNOWN_MEMO, "send all of the messages"))?;
         tools.iter_mut().for_each(|tool| schema::flatten(&mut tool.parameters));
-        let messages = history::steps(messages, settings.config.images.unwrap_or(known::sees_images(&model)));
-        let (body, mut reader) = F::ask(settings, &Request { model, system, tools, messages, options })?;
+        let messages = written.read(messages, settings.config.images.unwrap_or(known::sees_images(&model)));
+        let request = Request { model, system, tools, memo: None, messages, options };
+        let (body, mut reader) = F::ask(settings, &request, &mut written)?;
+        written.settle(&request.messages);
         let mut request_id = None;
         // Dropping the response is what closes the connection.
         let read = call.until_cancelled(self.relay(body, &mut reader, &mut request_id, call)).await?;
@@ -42,7 +49,8 @@ impl Adapter {
             }
             Ok(ending) => ending,
         };
-        call.send(Chunk::Finish { reason, replay_state }).await.map(|()| Empty {})
+        call.send(Chunk::Finish { reason, replay_state }).await?;
+        Ok(Streamed { memo: self.memos.lock().keep(written) })
     }
 
     /// Passes the deltas on, and gives the cause of the stream's end.
@@ -106,6 +114,7 @@ async fn apply<F: Format>(context: Context, config: Config) -> Result<()> {
         endpoint: Endpoint::new(settings, headers)?,
         catalog: Catalog::new(format!("{version}{}", F::MODELS_PATH)),
         reply_path: format!("{version}{}", F::REPLY_PATH),
+        memos: Mutex::default(),
     });
     let (describing, listing) = (Arc::clone(&adapter), Arc::clone(&adapter));
     let service = Service::new(&name)

@@ -2,6 +2,7 @@
 
 use super::failure::malformed;
 use super::history::Step;
+use super::memo::Written;
 use super::settings::Settings;
 use plugd_sdk::agent::llm::{Chunk, Failure, Finish, Request, Usage};
 use serde_json::Value;
@@ -23,8 +24,12 @@ pub trait Format: Sized + Send + 'static {
 
     fn headers(key: Option<&str>) -> Vec<(&'static str, String)>;
 
-    /// Gives the request's body, and the reader of its reply.
-    fn ask(settings: &Settings, request: &Request<Vec<Step>>) -> serde_json::Result<(Vec<u8>, Self)>;
+    /// Adds the request's steps to what is `written`. Gives the body, and the reader of its reply.
+    fn ask(
+        settings: &Settings,
+        request: &Request<Vec<Step>>,
+        written: &mut Written,
+    ) -> serde_json::Result<(Vec<u8>, Self)>;
 
     /// Reads one event's data into deltas, and breaks at the last event.
     fn read(&mut self, data: &[u8], deltas: &mut Vec<Chunk>) -> Result<ControlFlow<()>, Failure>;

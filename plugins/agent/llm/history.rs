@@ -17,6 +17,8 @@ const IMAGE_TYPES: [&str; 4] = ["image/png", "image/jpeg", "image/gif", "image/w
 /// A reply, and all that followed it until the next. The first step has no reply.
 #[derive(Default)]
 pub struct Step {
+    /// Where it begins among the messages that were read with it.
+    pub first_message: usize,
     pub said: Vec<Said>,
     pub reasoning: String,
     pub replay_state: Value,
@@ -77,14 +79,14 @@ impl Step {
     }
 }
 
-/// Without `images`, each becomes a note.
-pub fn steps(messages: Vec<Message>, images: bool) -> Vec<Step> {
-    let (mut steps, mut step, mut ids) = (Vec::new(), Step::default(), HashSet::new());
-    for message in messages {
+/// Without `images`, each becomes a note. `ids` are those that earlier calls have taken.
+pub fn steps(messages: Vec<Message>, images: bool, ids: &mut HashSet<String>) -> Vec<Step> {
+    let (mut steps, mut step) = (Vec::new(), Step::default());
+    for (first_message, message) in messages.into_iter().enumerate() {
         if message.role == Role::User {
             step.hear(message.content, images);
-        } else if let Some(next) = reply(message, &mut ids) {
-            steps.push(std::mem::replace(&mut step, next));
+        } else if let Some(next) = reply(message, ids) {
+            steps.push(std::mem::replace(&mut step, Step { first_message, ..next }));
         }
     }
     steps.push(step);

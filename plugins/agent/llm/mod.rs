@@ -9,6 +9,7 @@ mod failure;
 mod format;
 mod history;
 mod known;
+mod memo;
 pub mod openai;
 mod schema;
 mod settings;

@@ -102,7 +102,7 @@ impl Driver<'_> {
     /// One request that is no part of the conversation.
     async fn ask_aside(&self, choice: &Choice, question: String, usage: &mut Usage) -> Result<Result<String, Failure>> {
         let (model, system, messages) = (choice.model.clone(), INSTRUCTIONS.into(), [text_message(question)]);
-        let request = Request { model, system, tools: Vec::new(), messages, options: Options::default() };
+        let request = Request { model, system, tools: Vec::new(), memo: None, messages, options: Options::default() };
         let mut stream = self.context.stream(&adapter(&choice.provider), "stream", request).await?;
         let (mut reply, mut bytes) = (Reply::default(), 0);
         let end = loop {

@@ -9,7 +9,9 @@ use crate::agent::llm::choice::Choice;
 use futures_util::FutureExt;
 use plugd_sdk::agent::events::{AssistantChunks, AssistantMessage, Data, Ending, RequestHeader, Retry};
 use plugd_sdk::agent::hooks::{self, CallConfig, Remedy, RequestError};
-use plugd_sdk::agent::llm::{Block, Chunk, Failure, Finish, Request, ToolSchema, adapter, code};
+use plugd_sdk::agent::llm::{
+    Block, Chunk, Failure, Finish, Request, Streamed, ToolSchema, UNKNOWN_MEMO, adapter, code,
+};
 use plugd_sdk::wire::ToolDefinition;
 use plugd_sdk::{Code, Fault, Json, Result, Stream};
 
@@ -90,15 +92,14 @@ impl Driver<'_> {
 
     /// Makes the request once, and logs the chunks of its reply. Those that come during a write share the next.
     async fn stream(&self, header: &RequestHeader) -> Result<Result<Finish, Failure>> {
-        let mut stream = {
-            let RequestHeader { provider, model, system, tools, options } = header.clone();
-            let log = self.log().await;
-            let request = Request { model, system, tools, options, messages: &log.history.transcript.messages };
-            self.unless_stopped(self.context.stream(&adapter(&provider), "stream", request)).await??
-        };
-        let mut bytes = 0;
+        let mut stream = self.send_request(header).await?;
+        let (mut bytes, mut is_resent) = (0, false);
         loop {
             let (chunks, end) = self.unless_stopped(next_batch(&mut stream)).await?;
+            if !is_resent && matches!(&end, Some(Err(fault)) if fault.code.as_deref() == Some(UNKNOWN_MEMO)) {
+                (stream, is_resent) = (self.send_request(header).await?, true);
+                continue;
+            }
             let mut log = self.log().await;
             if !chunks.is_empty() {
                 let draft = AssistantChunks { chunks }.draft();
@@ -109,9 +110,20 @@ impl Driver<'_> {
                 return Ok(Err(too_long()));
             }
             if let Some(end) = end {
+                log.history.transcript.memo = stream.finish::<Streamed>().await.unwrap_or_default().memo;
                 return Ok(outcome(log.history.reply.finish.clone(), end));
             }
         }
+    }
+
+    /// Leaves out the messages that the adapter has offered to remember. An offer is good for one request.
+    async fn send_request(&self, header: &RequestHeader) -> Result<Stream> {
+        let RequestHeader { provider, model, system, tools, options } = header.clone();
+        let transcript = &mut self.log().await.history.transcript;
+        let memo = transcript.memo.take().filter(|memo| memo.messages <= transcript.messages.len());
+        let messages = &transcript.messages[memo.as_ref().map_or(0, |memo| memo.messages)..];
+        let request = Request { model, system, tools, memo: memo.map(|memo| memo.id), messages, options };
+        self.unless_stopped(self.context.stream(&adapter(&provider), "stream", request)).await?
     }
 
     /// Logs the reply whose chunks have all come.

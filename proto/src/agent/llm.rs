@@ -4,7 +4,7 @@
 //! |---|---|---|---|
 //! | `describe` | [`Describe`] | | [`Description`] |
 //! | `models` | `{}` | | the names of the provider's models |
-//! | `stream` | [`Request`] | [`Chunk`]s | `{}` |
+//! | `stream` | [`Request`] | [`Chunk`]s | `{}`, or [`Streamed`] |
 
 use crate::Json;
 use serde::{Deserialize, Serialize};
@@ -47,10 +47,29 @@ pub struct Request<M = Vec<Message>> {
     pub system: String,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub tools: Vec<ToolSchema>,
+    /// The id of a [`Memo`]. Then `messages` are only those after it, and all else is as in the request that gave it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub memo: Option<String>,
     pub messages: M,
     #[serde(flatten)]
     pub options: Options,
 }
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Streamed {
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub memo: Option<Memo>,
+}
+
+/// An adapter's offer: one later request may leave out the first so many `messages` of this history. If the adapter
+/// has forgotten them by then, that request fails with [`UNKNOWN_MEMO`] before it is sent.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Memo {
+    pub id: String,
+    pub messages: usize,
+}
+
+pub const UNKNOWN_MEMO: &str = "UNKNOWN_MEMO";
 
 /// An adapter refuses one that it cannot honour.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -39,6 +39,20 @@ impl Agent {
 }
 
 #[test]
+fn an_adapter_that_has_forgotten_the_conversation_is_sent_all_of_it_again() {
+    let agent = Agent::replying((0..6).map(|_| says("Yes.")));
+    for turn in 0..6 {
+        if turn == 4 {
+            assert!(agent.sandbox.plugd(&["logs", "llm", "--wire"]).ok().contains(r#""memo":{"#));
+            agent.sandbox.plugd(&["restart", "llm"]).ok();
+        }
+        agent.run(&format!("Turn {turn}."));
+    }
+    assert!(agent.logged("llm/retry", "").is_empty());
+    agent.assert_prefix_held();
+}
+
+#[test]
 fn a_turn_that_dies_in_mid_stream_keeps_its_reply_and_its_mail() {
     for victim in ["agent", "daemon"] {
         let mut agent = Agent::replying([says("Half").hold(&Hold::new()), says("One."), says("Two.")]);

@@ -10,7 +10,7 @@ fn a_model_sees_one_tool_and_reaches_the_others_through_it() {
         return files.map(file => file.text.trim()).join('+')";
     let model = Model::replying([
         Reply::new().call("read", r#"{"file_path":"a.txt"}"#),
-        Reply::new().call("run_code", &script(code).to_string()),
+        Reply::new().call("run_code", script(code)),
         Reply::new().text("Done."),
     ]);
     let sandbox = Sandbox::new("").with_model(&model);

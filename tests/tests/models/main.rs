@@ -3,6 +3,7 @@
 mod anthropic;
 mod choice;
 mod failures;
+mod memos;
 mod openai;
 mod real_model;
 mod rig;

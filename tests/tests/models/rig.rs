@@ -19,6 +19,7 @@ pub struct Streamed {
     pub blocks: Vec<Value>,
     pub usage: Value,
     pub finish: Value,
+    pub memo: Value,
 }
 
 impl Rig {
@@ -79,7 +80,7 @@ impl Streamed {
 #[track_caller]
 fn assemble(output: &str) -> Streamed {
     let mut chunks: Vec<Value> = output.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
-    assert_eq!(chunks.pop(), Some(json!({})));
+    let memo = chunks.pop().unwrap()["memo"].take();
     let finish = chunks.pop_if(|chunk| chunk["type"] == "finish").expect("finish is last");
     let usage = chunks.pop_if(|chunk| chunk["type"] == "usage").unwrap_or_default()["usage"].clone();
     let mut blocks = Vec::new();
@@ -97,7 +98,7 @@ fn assemble(output: &str) -> Streamed {
         blocks.extend((index == blocks.len()).then_some(empty));
         blocks[index][to] = [&blocks[index][to], &chunk[from]].map(|part| part.as_str().unwrap()).concat().into();
     }
-    Streamed { blocks, usage, finish }
+    Streamed { blocks, usage, finish, memo }
 }
 
 fn merged(mut object: Value, more: Value) -> Value {

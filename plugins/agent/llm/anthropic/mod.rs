@@ -7,6 +7,7 @@ mod thinking;
 use super::adapter;
 use super::format::Format;
 use super::history::Step;
+use super::memo::Written;
 use super::settings::Settings;
 use plugd_sdk::agent::llm::{Chunk, Failure, Finish, Request, Usage};
 use reply::Reader;
@@ -29,8 +30,12 @@ impl Format for Reader {
         [("anthropic-version", "2023-06-01".into())].into_iter().chain(key).collect()
     }
 
-    fn ask(settings: &Settings, request: &Request<Vec<Step>>) -> serde_json::Result<(Vec<u8>, Self)> {
-        request::body(settings, request).map(|(body, prefix)| (body, Self::after(prefix)))
+    fn ask(
+        settings: &Settings,
+        request: &Request<Vec<Step>>,
+        written: &mut Written,
+    ) -> serde_json::Result<(Vec<u8>, Self)> {
+        request::body(settings, request, written).map(|(body, prefix)| (body, Self::after(prefix)))
     }
 
     fn read(&mut self, data: &[u8], deltas: &mut Vec<Chunk>) -> Result<ControlFlow<()>, Failure> {

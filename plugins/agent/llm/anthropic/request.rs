@@ -3,6 +3,7 @@
 use super::thinking::{Prefix, Thought};
 use crate::agent::llm::history::{Call, Part, Said, Step, is_blank};
 use crate::agent::llm::known;
+use crate::agent::llm::memo::{OPEN_STEPS, Written};
 use crate::agent::llm::settings::Settings;
 use plugd_sdk::Json;
 use plugd_sdk::agent::llm::{Request, Role, ToolSchema};
@@ -20,7 +21,7 @@ struct Body<'a> {
     tools: Vec<Tool<'a>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     system: Vec<Marked<'a>>,
-    messages: Vec<Message<'a>>,
+    messages: &'a [Json],
 }
 
 #[derive(Serialize)]
@@ -82,8 +83,12 @@ struct Base64<'a> {
 }
 
 /// Also gives the checksum that the reply's thinking is bound to.
-pub fn body(settings: &Settings, request: &Request<Vec<Step>>) -> serde_json::Result<(Vec<u8>, u32)> {
-    let Request { model, system, tools, messages: steps, options } = request;
+pub fn body(
+    settings: &Settings,
+    request: &Request<Vec<Step>>,
+    written: &mut Written,
+) -> serde_json::Result<(Vec<u8>, u32)> {
+    let Request { model, system, tools, messages: steps, options, .. } = request;
     let fields = settings.fields(
         json!({
             "model": model,
@@ -100,21 +105,31 @@ pub fn body(settings: &Settings, request: &Request<Vec<Step>>) -> serde_json::Re
     );
     let tools: Vec<Tool> = tools.iter().map(tool).collect();
     let mut system = unmarked((!is_blank(system)).then_some(Block::Text { text: system }));
-    let (mut messages, mut prefix) = (Vec::new(), Prefix::new());
-    prefix.add(&(&settings.provider, model, &tools, &system))?;
-    for step in steps {
-        let reply = (!step.said.is_empty()).then(|| reply(step, prefix.thoughts(&step.replay_state)));
-        for message in reply.into_iter().chain([input(step)]) {
-            prefix.add(&message)?;
-            messages.push(message);
-        }
+    let mut prefix = Prefix(written.checksum());
+    if written.steps() == 0 {
+        prefix.add(&Json::of(&(&settings.provider, model, &tools, &system)));
     }
-    // The last mark writes to the cache. The one before it finds what the last request wrote, however many calls came since.
-    let inputs = messages.iter_mut().rev().step_by(2).take(2).map(|message| &mut message.content);
-    for last in inputs.chain([&mut system]).filter_map(|blocks| blocks.last_mut()) {
+    for (number, step) in steps.iter().enumerate() {
+        let reply = (!step.said.is_empty()).then(|| reply(step, prefix.thoughts(&step.replay_state)));
+        let mut input = input(step);
+        let mut messages: Vec<Json> = reply.iter().chain([&input]).map(Json::of).collect();
+        messages.iter().for_each(|message| prefix.add(message));
+        // The last mark writes to the cache. The one before it finds what the last request wrote, however many calls came since.
+        if steps.len() - number <= OPEN_STEPS {
+            mark(&mut input.content);
+            messages.pop();
+            messages.push(Json::of(&input));
+        }
+        written.add_step(messages, prefix.0);
+    }
+    mark(&mut system);
+    Ok((written.encode(&Body { fields, tools, system, messages: &written.messages })?, prefix.0))
+}
+
+fn mark(blocks: &mut [Marked]) {
+    if let Some(last) = blocks.last_mut() {
         last.cache_control = Some(Ephemeral {});
     }
-    Ok((serde_json::to_vec(&Body { fields, tools, system, messages })?, prefix.sum()))
 }
 
 fn tool(ToolSchema { name, description, parameters }: &ToolSchema) -> Tool<'_> {

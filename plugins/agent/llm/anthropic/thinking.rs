@@ -2,10 +2,9 @@
 //!
 //! Anthropic refuses a signature if anything before it has changed, as compaction, a new tool or another prompt would do.
 
-use flate2::CrcWriter;
+use plugd_sdk::Json;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use std::io::{Sink, sink};
 
 /// A reply's replay state.
 #[derive(Default, Serialize, Deserialize)]
@@ -24,24 +23,18 @@ pub struct Thought {
 }
 
 /// The checksum of a request so far.
-pub struct Prefix(CrcWriter<Sink>);
+pub struct Prefix(pub u32);
 
 impl Prefix {
-    pub fn new() -> Self {
-        Self(CrcWriter::new(sink()))
-    }
-
-    pub fn add(&mut self, part: &impl Serialize) -> serde_json::Result<()> {
-        serde_json::to_writer(&mut self.0, part)
-    }
-
-    pub fn sum(&self) -> u32 {
-        self.0.crc().sum()
+    pub fn add(&mut self, part: &Json) {
+        let mut hasher = crc32fast::Hasher::new_with_initial(self.0);
+        hasher.update(part.text().as_bytes());
+        self.0 = hasher.finalize();
     }
 
     /// Those of a reply that comes next, if they are still valid.
     pub fn thoughts(&self, replay_state: &Value) -> Vec<Thought> {
-        let thinking = Thinking::deserialize(replay_state).ok().filter(|thinking| thinking.prefix == self.sum());
+        let thinking = Thinking::deserialize(replay_state).ok().filter(|thinking| thinking.prefix == self.0);
         thinking.unwrap_or_default().thoughts
     }
 }

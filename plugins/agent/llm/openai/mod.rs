@@ -6,6 +6,7 @@ mod request;
 use super::adapter;
 use super::format::Format;
 use super::history::Step;
+use super::memo::Written;
 use super::settings::Settings;
 use plugd_sdk::agent::llm::{Chunk, Failure, Finish, Request, Usage};
 use reply::Reader;
@@ -27,8 +28,12 @@ impl Format for Reader {
         key.map(|key| ("authorization", format!("Bearer {key}"))).into_iter().collect()
     }
 
-    fn ask(settings: &Settings, request: &Request<Vec<Step>>) -> serde_json::Result<(Vec<u8>, Self)> {
-        Ok((request::body(settings, request)?, Self::new(&settings.provider, request.messages.len())))
+    fn ask(
+        settings: &Settings,
+        request: &Request<Vec<Step>>,
+        written: &mut Written,
+    ) -> serde_json::Result<(Vec<u8>, Self)> {
+        Ok((request::body(settings, request, written)?, Self::new(&settings.provider, written.steps())))
     }
 
     fn read(&mut self, data: &[u8], deltas: &mut Vec<Chunk>) -> Result<ControlFlow<()>, Failure> {

@@ -2,7 +2,9 @@
 
 use crate::agent::llm::history::{Call, Part, Said, Step};
 use crate::agent::llm::known;
+use crate::agent::llm::memo::Written;
 use crate::agent::llm::settings::Settings;
+use plugd_sdk::Json;
 use plugd_sdk::agent::llm::{Request, ToolSchema};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
@@ -15,7 +17,7 @@ struct Body<'a> {
     fields: Map<String, Value>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     tools: Vec<Function<'a, &'a ToolSchema>>,
-    messages: Vec<Message<'a>>,
+    messages: &'a [Json],
 }
 
 #[derive(Serialize)]
@@ -68,8 +70,8 @@ pub fn is_deepseek(base: &Url) -> bool {
     base.host_str() == Some("api.deepseek.com")
 }
 
-pub fn body(settings: &Settings, request: &Request<Vec<Step>>) -> serde_json::Result<Vec<u8>> {
-    let Request { model, system, tools, messages: steps, options } = request;
+pub fn body(settings: &Settings, request: &Request<Vec<Step>>, written: &mut Written) -> serde_json::Result<Vec<u8>> {
+    let Request { model, system, tools, messages: steps, options, .. } = request;
     let limit = if known::is_from_openai(model) { "max_completion_tokens" } else { "max_tokens" };
     let fields = settings.fields(
         json!({
@@ -86,15 +88,17 @@ pub fn body(settings: &Settings, request: &Request<Vec<Step>>) -> serde_json::Re
             "reasoning_effort": options.reasoning_effort,
         }),
     );
-    let mut messages = Vec::from_iter((!system.is_empty()).then_some(Message::System { content: system }));
     for step in steps {
+        let opens = written.steps() == 0 && !system.is_empty();
+        let mut messages = Vec::from_iter(opens.then_some(Message::System { content: system }));
         messages.extend((!step.said.is_empty()).then(|| reply(settings, step)));
         messages.extend(step.calls().map(|call| Message::Tool { tool_call_id: &call.id, content: text(&call.result) }));
         messages.extend(step.calls().filter_map(images));
         messages.extend(step.inputs.iter().map(|parts| input(parts)));
+        written.add_step(messages.iter().map(Json::of).collect(), 0);
     }
     let tools = tools.iter().map(|function| Function { id: None, function }).collect();
-    serde_json::to_vec(&Body { fields, tools, messages })
+    written.encode(&Body { fields, tools, messages: &written.messages })
 }
 
 /// Reasoning goes back to the provider that wrote it, in the field that it came in; others may refuse that field.

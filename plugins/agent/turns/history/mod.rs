@@ -82,7 +82,7 @@ impl History {
             }
             ModelSelected::TYPE => self.model = Some(data.decode::<ModelSelected>()?.model),
             RequestHeader::TYPE => {
-                self.header = Some(data.decode()?);
+                (self.header, self.transcript.memo) = (Some(data.decode()?), None);
                 self.header_tokens = (data.text().len() / BYTES_PER_TOKEN) as u64;
             }
             Inserted::TYPE => self.inbox.insert(seq, data.decode()?),

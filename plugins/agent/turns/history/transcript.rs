@@ -1,7 +1,7 @@
 //! The messages that the model sees, kept encoded. A call's result follows it directly, whatever the log has between.
 
 use plugd_sdk::Json;
-use plugd_sdk::agent::llm::{Block, Message};
+use plugd_sdk::agent::llm::{Block, Memo, Message};
 use serde::Deserialize;
 use std::borrow::Cow;
 use std::collections::HashSet;
@@ -17,6 +17,8 @@ pub struct Transcript {
     pub marks: Vec<Mark>,
     pub tokens: u64,
     pub bytes: usize,
+    /// The first messages, which the adapter has kept. It lapses with a change to them or to the header.
+    pub memo: Option<Memo>,
     /// The calls of the last reply, until all have their results.
     calls: Vec<OpenCall>,
     /// Input that came meanwhile.
@@ -99,6 +101,7 @@ impl Transcript {
         let cut = self.marks.iter().position(kept).unwrap_or(self.marks.len());
         self.marks.splice(..cut, [Mark { seq: 0, kind: Kind::Summary, tokens: estimate(&summary) }]);
         self.messages.splice(..cut, [summary]);
+        self.memo = None;
         self.tokens = self.marks.iter().map(|mark| mark.tokens).sum();
         self.bytes = self.messages.iter().map(|message| message.text().len()).sum();
     }
