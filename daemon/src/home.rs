@@ -157,7 +157,7 @@ impl Home {
 }
 
 fn key(choice: &Choice) -> String {
-    digest(choice.flags(), 16)
+    digest(format!("{:?}", choice.arguments().collect::<Vec<_>>()), 16)
 }
 
 pub fn create_private_folder(path: &Path) -> io::Result<()> {

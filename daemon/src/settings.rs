@@ -15,7 +15,7 @@ pub struct ChoiceFlags {
     /// A file of rows, or an editor's file of MCP servers; may be repeated
     #[arg(short = 'c', long = "config", value_name = "FILE")]
     pub files: Vec<PathBuf>,
-    /// A profile in plugd's home [default: "default", unless there is a -c]
+    /// A profile in plugd's home [default: "default", unless there is a -c; for the agent, "headless"]
     #[arg(long, value_name = "NAME", global = true, value_parser = profile::valid_name)]
     pub profile: Option<String>,
     /// A file of patches, applied last; may be repeated
@@ -82,7 +82,8 @@ impl Choice {
 
     /// The same, as a person would type them.
     pub fn flags(&self) -> String {
-        self.arguments().map(|(flag, value)| format!("{flag} {value:?}")).collect::<Vec<_>>().join(" ")
+        let typed = |(flag, value)| format!("{flag} {}", crate::text::shell_word(value));
+        self.arguments().map(typed).collect::<Vec<_>>().join(" ")
     }
 }
 

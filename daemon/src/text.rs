@@ -3,6 +3,7 @@
 pub use plugd_proto::nearest;
 use sha2::{Digest, Sha256};
 use std::borrow::Cow;
+use std::ffi::OsStr;
 
 /// A sentence's tail that suggests the nearest candidate, or nothing.
 pub fn did_you_mean<'a>(wanted: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
@@ -24,6 +25,12 @@ pub fn harmless(text: &str) -> Cow<'_, str> {
     }
     let spell = |c: char| if acts(c) { format!("\\u{:04x}", c as u32) } else { c.into() };
     text.replace("\r\n", "\n").chars().map(spell).collect::<String>().into()
+}
+
+/// One word for a shell, in a command that a person may paste.
+pub fn shell_word(word: impl AsRef<OsStr>) -> String {
+    let word = word.as_ref().to_string_lossy();
+    shlex::try_quote(&harmless(&word)).unwrap_or_default().into()
 }
 
 /// A URL without the parts that may hold credentials.

@@ -54,6 +54,11 @@ pub(super) async fn resolve(daemon: &Connection, start: String) -> Result<String
     Ok(daemon.call::<Id>(SESSIONS, "resolve", Id { session: start }).await?.session)
 }
 
+/// A session's header and length, without its events.
+pub(super) async fn position(daemon: &Connection, session: &str) -> Result<Position> {
+    daemon.call(SESSIONS, "read", Read { session: session.into(), from: u64::MAX, ..Read::default() }).await
+}
+
 async fn list(daemon: &Connection, all: bool, json: bool) -> Result {
     let sessions: Vec<Summary> = daemon.call(SESSIONS, "list", List { all, ..List::default() }).await?;
     if json {

@@ -13,6 +13,7 @@ use plugd_sdk::wire::{Approval, ToolCall, ToolFilter};
 use plugd_sdk::{Call, Code, Command, Context, Decision, Fault, Listener, Plugin, Result, Tool};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 use std::sync::Arc;
 
 const EXIT: &str = "exit_plan_mode";
@@ -113,9 +114,10 @@ async fn apply(context: Context, config: Config) -> Result<()> {
 
 pub fn main() -> std::io::Result<()> {
     let command = Command::new("plan", "Lets the agent only read, until you accept its plan.", switch);
+    let card = |_: Proposal| json!({"card": "generic", "title": "Propose a plan", "kind": "other"});
     Plugin::new("plan-mode")
         .with(command.hint("[on|off|TASK]"))
-        .with(Tool::new(EXIT, DESCRIPTION, exit))
+        .with(Tool::new(EXIT, DESCRIPTION, exit).present_call(card))
         .with(Listener::new(PRE_STEP, tell_model).prepend())
         .apply(apply)
         .run()

@@ -26,10 +26,12 @@ fn commands_are_completed_and_run_and_never_reach_the_model() {
     let (sandbox, model) = agent("", [says("First."), says("Second.")]);
     let mut screen = Screen::start(&sandbox, &[]);
     screen.at_prompt("/he\t\r").sees("/compact").sees("/new");
-    screen.at_prompt("/hlep\r").sees("UNKNOWN_COMMAND");
+    screen.at_prompt("/hlep hunter2\r").sees("UNKNOWN_COMMAND");
     screen.at_prompt("old\r").sees("First.").at_prompt("/new\r").at_prompt("fresh\r").sees("Second.").leave();
     assert!(model.request(1).body.contains("fresh") && !model.request(1).body.contains("First."));
     assert_eq!((model.requests().len(), session_ids(&sandbox).len()), (2, 2));
+    let history = fs::read_to_string(sandbox.home().join("history")).unwrap();
+    assert!(history.contains("/help") && !history.contains("hunter2"), "{history}");
 }
 
 #[test]
@@ -63,6 +65,17 @@ fn a_line_typed_during_a_turn_reaches_the_model_once() {
 }
 
 #[test]
+fn a_line_that_the_terminal_has_cut_is_not_sent() {
+    let hold = Hold::new();
+    let (sandbox, model) = agent("", [says("Working").hold(&hold)]);
+    let mut screen = Screen::start(&sandbox, &[]);
+    screen.at_prompt("hello\r").sees("Working").types(&format!("{}\r", "x".repeat(4200))).sees("was not sent");
+    hold.release();
+    screen.leave();
+    assert_eq!(model.requests().len(), 1);
+}
+
+#[test]
 fn an_approval_shows_the_whole_call_and_a_refusal_can_say_why() {
     let name = "Ada\nAllow it once?\r\x1b[2K";
     let (sandbox, model) = agent(&format!("{GREET}{ASK}"), [greets(name), greets("Bob"), says("Done.")]);
@@ -87,7 +100,7 @@ fn a_question_that_someone_else_answers_swallows_no_line() {
 fn ctrl_c_at_a_question_cancels_the_turn() {
     let (sandbox, _model) = agent(&format!("{GREET}{ASK}"), [greets("Ada")]);
     let mut screen = Screen::start(&sandbox, &["hello"]);
-    assert_eq!(screen.sees("[y/N]").types(CTRL_C).status(), Some(130));
+    assert_eq!(screen.sees("[y/N]").types(CTRL_C).sees("^C\n").status(), Some(130));
     assert_eq!(endings(&sandbox), ["aborted"]);
 }
 

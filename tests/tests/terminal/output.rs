@@ -1,5 +1,5 @@
 use crate::screen::Screen;
-use crate::{GREET, agent, greets, read, says, start, wait_for_text};
+use crate::{ASK, GREET, agent, greets, read, says, start, wait_for_text};
 use plugd_tests::{Hold, Reply};
 use serde_json::{Value, json};
 
@@ -56,6 +56,26 @@ fn cards_make_tidy_lines() {
         assert!(output.stderr.contains(lines), "{lines:?} in {}", output.stderr);
     }
     assert_eq!(output.ok(), "Done.");
+}
+
+#[test]
+fn a_plan_is_shown_once_a_command_by_its_end_and_an_error_with_its_cause() {
+    let plan = Reply::new().call("todo_write", json!({"todos": [{"content": "Count", "status": "pending"}]}));
+    let count = Reply::new().call("bash", json!({"command": "seq 30", "description": "Count"}));
+    let look = Reply::new().call("read", json!({"file_path": format!("{}/absent", "a".repeat(130))}));
+    let (sandbox, _model) = agent("", [plan, count, look, says("Done.")]);
+    let stderr = sandbox.plugd(&["agent", "hello"]).stderr;
+    assert_eq!(stderr.matches("[ ] Count").count(), 1, "{stderr}");
+    assert!(stderr.contains("  … 26 before\n  27\n  28\n  29\n  30\n"), "{stderr}");
+    assert!(stderr.replace("\n  ", "").contains("/absent"), "{stderr}");
+}
+
+#[test]
+fn lines_fit_a_narrow_window_and_a_question_leaves_nothing_out() {
+    let (sandbox, _model) = agent(&format!("{GREET}{ASK}"), [greets(&"好".repeat(20)), says("Done.")]);
+    let mut screen = Screen::with_columns(&sandbox, 30, &["hello"]);
+    screen.sees(&format!("  │ {}\n  ┆ {}\n", "好".repeat(12), "好".repeat(8))).sees("[y/N]").types("y\r");
+    assert_eq!(screen.sees(&format!("  Hello, {}…\n", "好".repeat(10))).status(), Some(0));
 }
 
 #[test]

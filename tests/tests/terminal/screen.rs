@@ -20,8 +20,13 @@ pub struct Screen<'a> {
 
 impl<'a> Screen<'a> {
     pub fn start(sandbox: &'a Sandbox, args: &[&str]) -> Self {
+        Self::with_columns(sandbox, 120, args)
+    }
+
+    pub fn with_columns(sandbox: &'a Sandbox, columns: u16, args: &[&str]) -> Self {
+        let script = format!(r#"stty cols {columns}; exec plugd "$@""#);
         let mut command = sandbox.program("python3");
-        command.args(["-c", ON_A_TERMINAL, "plugd", "-c", sandbox.config, "agent"]).args(args);
+        command.args(["-c", ON_A_TERMINAL, "sh", "-c", &script, "sh", "-c", sandbox.config, "agent"]).args(args);
         command.env("TERM", "xterm").env("NO_COLOR", "1").stdin(Stdio::piped());
         Self { sandbox, running: Running::new(command.stdout(File::create(sandbox.path("screen")).unwrap())), seen: 0 }
     }

@@ -7,7 +7,7 @@ fn a_model_uses_the_users_tool() {
     let (sandbox, model) = agent(GREET, [greets("Ada"), says("I have ").text("greeted her.")]);
     let output = sandbox.plugd(&["agent", "greet Ada"]);
     assert!(output.stderr.contains("● greet {\"name\":\"Ada\"}\n  Hello, Ada!\n"), "{output:?}");
-    assert!(output.stderr.contains(&format!("--resume {} -c \"plugd.yml\"", session_ids(&sandbox)[0])), "{output:?}");
+    assert!(output.stderr.contains(&format!("--resume {} -c plugd.yml", session_ids(&sandbox)[0])), "{output:?}");
     assert_eq!(output.ok(), "I have greeted her.");
     assert_eq!(model.request(1).last_message()["content"], "Hello, Ada!");
 }
@@ -33,6 +33,16 @@ fn the_task_can_come_from_stdin() {
         Running::captured(command).finish().ok();
         assert_eq!(model.request(number).last_message()["content"], "first line\nsecond line");
     }
+}
+
+#[test]
+fn a_task_needs_no_quotes_and_the_command_that_resumes_it_can_be_pasted() {
+    let (sandbox, model) = agent("", [says("One."), says("Two.")]);
+    sandbox.write("it's $HOME.yml", "[]");
+    let stderr = sandbox.plugd(&["agent", "--patch", "it's $HOME.yml", "say", "one"]).stderr;
+    assert_eq!(model.request(0).last_message()["content"], "say one");
+    let command = format!("{} more", stderr.split_once("To go on: ").unwrap().1.trim());
+    assert_eq!(sandbox.program("sh").args(["-c", &command]).output().unwrap().stdout, b"Two.\n");
 }
 
 #[test]

@@ -8,7 +8,8 @@ use std::io::{self, IsTerminal, Read};
 #[derive(Args)]
 pub struct AgentFlags {
     /// What to do, or - to read that from stdin [default: an interactive prompt]
-    pub task: Option<String>,
+    #[arg(value_name = "TASK")]
+    words: Vec<String>,
     /// Go on with a session: its id or the start of it [default: the latest of this workspace]
     #[arg(long, value_name = "ID")]
     pub resume: Option<Option<String>>,
@@ -32,11 +33,12 @@ pub struct AgentFlags {
 impl AgentFlags {
     /// None for an interactive prompt.
     pub fn take_task(&mut self, limit: usize) -> Result<Option<String>> {
+        let mut task = (!self.words.is_empty()).then(|| self.words.join(" "));
         // In `--resume "go on"`, the flag has taken the task for its value.
-        if let (None, Some(resume)) = (&self.task, &mut self.resume) {
-            self.task = resume.take_if(|value| !could_be_id(value));
+        if let (None, Some(resume)) = (&task, &mut self.resume) {
+            task = resume.take_if(|value| !could_be_id(value));
         }
-        let task = match self.task.take() {
+        let task = match task {
             None if io::stdin().is_terminal() => return Ok(None),
             Some(task) if task != "-" => task,
             _ => read_stdin(limit)?,

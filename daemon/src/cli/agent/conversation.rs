@@ -6,6 +6,7 @@ use crate::cli::output::{self, DIM, painted};
 use crate::cli::{Failure, Invocation, Result};
 use crate::profile::HEADLESS;
 use crate::serve::control::ControlClient;
+use crate::text::shell_word;
 use plugd_proto::Json;
 use plugd_proto::agent::agents::{AGENTS, Create, NO_ADAPTER, Open, Status};
 use plugd_proto::agent::commands::{COMMANDS, Line, Reply};
@@ -115,11 +116,11 @@ impl<'a> Conversation<'a> {
     /// What another `plugd agent` in this folder needs to run the same rows.
     fn typed_flags(&self) -> String {
         let flags = &self.invocation.flags;
-        let profile = flags.profile.iter().filter(|it| *it != HEADLESS).map(|it| format!(" --profile {it:?}"));
-        let files = flags.files.iter().map(|it| format!(" -c {it:?}"));
-        let patches = flags.patches.iter().map(|it| format!(" --patch {it:?}"));
-        let workspace = flags.workspace.iter().map(|it| format!(" --workspace {it:?}"));
-        profile.chain(files).chain(patches).chain(workspace).collect()
+        let profile = flags.profile.iter().filter(|it| *it != HEADLESS).map(|it| ("--profile", shell_word(it)));
+        let files = flags.files.iter().map(|it| ("-c", shell_word(it)));
+        let patches = flags.patches.iter().map(|it| ("--patch", shell_word(it)));
+        let workspace = flags.workspace.iter().map(|it| ("--workspace", shell_word(it)));
+        profile.chain(files).chain(patches).chain(workspace).map(|(flag, word)| format!(" {flag} {word}")).collect()
     }
 }
 

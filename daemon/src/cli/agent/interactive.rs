@@ -7,12 +7,12 @@ use super::transcript::Transcript;
 use super::turn::{self, Steering};
 use crate::cli::hosting::Signals;
 use crate::cli::output::{self, BAD, DIM, WARY, painted};
-use crate::cli::{Failure, Result, failed};
+use crate::cli::{Failure, Result, failed, sessions};
 use plugd_proto::Code;
 use plugd_proto::agent::agents::Status;
 use plugd_proto::agent::commands::{COMMANDS, Listed};
 use plugd_proto::agent::events::{AssistantMessage, Data, Event, ToolCall, ToolResult, TurnEnd, UserMessage};
-use plugd_proto::agent::sessions::{Position, Read, SESSIONS};
+use plugd_proto::agent::sessions::{Read, SESSIONS};
 use plugd_proto::wire::Empty;
 
 /// On resuming, how many messages and calls are shown, and how many events back they are looked for.
@@ -37,7 +37,8 @@ pub async fn converse(conversation: &mut Conversation<'_>, status: &Status, sign
         if line.trim().is_empty() {
             continue;
         }
-        if !commands.iter().any(|it| it.description.secret && Some(&*it.name) == name) {
+        // A command that is not listed may be a secret one that is mistyped, or whose plugin is down.
+        if name.is_none_or(|name| commands.iter().any(|it| it.name == name && !it.description.secret)) {
             editor.remember(&line).await;
         }
         if let Err(failure) = obey(conversation, &line, name, signals).await {
@@ -53,13 +54,13 @@ fn greet(Status { header, model, .. }: &Status) {
 }
 
 async fn show_tail(Conversation { daemon, session, .. }: &Conversation<'_>) -> Result {
-    let nothing = Read { session: session.clone(), from: u64::MAX, ..Read::default() };
-    let Position { next, .. } = daemon.call(SESSIONS, "read", &nothing).await?;
+    let from = sessions::position(daemon, session).await?.next.saturating_sub(TAIL_REACH);
     let types = [UserMessage::TYPE, AssistantMessage::TYPE, ToolCall::TYPE, ToolResult::TYPE, TurnEnd::TYPE];
-    let recent = Read { from: next.saturating_sub(TAIL_REACH), types: Some(types.map(Into::into).into()), ..nothing };
+    let recent = Read { session: session.clone(), from, types: Some(types.map(Into::into).into()), ..Read::default() };
+    let is_from_plugin = |event: &Event| matches!(event.read(), Ok(Some(UserMessage { source: Some(_), .. })));
     let mut tail = Vec::new();
     let keep_last = |batch: plugd_proto::Json| {
-        tail.extend(batch.decode::<Vec<Event>>().map_err(failed)?);
+        tail.extend(batch.decode::<Vec<Event>>().map_err(failed)?.into_iter().filter(|it| !is_from_plugin(it)));
         tail.drain(..tail.len().saturating_sub(TAIL));
         Ok(())
     };

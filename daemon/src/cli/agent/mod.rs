@@ -10,6 +10,7 @@ mod resume;
 mod slash;
 pub(super) mod transcript;
 mod turn;
+mod width;
 
 use super::hosting::Signals;
 use super::{Failure, Invocation, Result};

@@ -1,5 +1,6 @@
 //! A call that waits for approval, laid out so that a command, an edit or a plan can be read.
 
+use super::width;
 use crate::cli::output::{DIM, STRONG, WARY, painted};
 use crate::text::harmless;
 use plugd_proto::Members;
@@ -22,11 +23,16 @@ pub fn describe(request: &ApprovalRequest) -> String {
         text += &match value.decode::<String>() {
             // The bar keeps a value from passing for another argument, or for a line of plugd's own.
             Ok(string) if !string.is_empty() => {
-                let line = |line: &str| format!("  {} {}\n", painted("│", DIM), harmless(line));
-                format!("  {name}\n{}", string.split('\n').map(line).collect::<String>())
+                format!("  {name}\n{}", string.split('\n').map(barred).collect::<String>())
             }
             _ => format!("  {name} {}\n", one_line(value.text())),
         };
     }
     text
+}
+
+/// A line that is too wide goes on behind a broken bar, since the terminal would wrap it with none.
+fn barred(line: &str) -> String {
+    let rows = width::wrap(line, 4, usize::MAX).join(&format!("\n  {} ", painted("┆", DIM)));
+    format!("  {} {rows}\n", painted("│", DIM))
 }

@@ -2,8 +2,9 @@
 
 use crate::cli::client::Connection;
 use crate::cli::{Failure, Result, sessions};
+use crate::text::shell_word;
 use plugd_proto::Code;
-use plugd_proto::agent::sessions::{List, Position, Read, SESSIONS, Summary, UNKNOWN_SESSION};
+use plugd_proto::agent::sessions::{List, SESSIONS, Summary, UNKNOWN_SESSION};
 use std::path::Path;
 
 pub async fn find(daemon: &Connection, prefix: Option<&str>, workspace: &Path) -> Result<String> {
@@ -20,11 +21,10 @@ pub async fn find(daemon: &Connection, prefix: Option<&str>, workspace: &Path) -
         _ if failure.is(Code::InvalidArgs.as_str()) => Failure::Usage(failure.message().into()),
         _ => failure,
     })?;
-    let no_events = Read { session, from: u32::MAX.into(), ..Read::default() };
-    let Position { header, .. } = daemon.call(SESSIONS, "read", no_events).await?;
+    let header = sessions::position(daemon, &session).await?.header;
     if Path::new(&header.workspace) != workspace {
-        let (id, its) = (header.id, header.workspace);
-        return Err(Failure::Usage(format!("the session {id} is of another workspace; add --workspace {its:?}")));
+        let (id, its) = (header.id, shell_word(header.workspace));
+        return Err(Failure::Usage(format!("the session {id} is of another workspace; add --workspace {its}")));
     }
     Ok(header.id)
 }

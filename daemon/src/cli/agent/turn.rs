@@ -61,7 +61,7 @@ impl Turn<'_> {
             let update = tokio::select! {
                 update = next_update(&mut updates) => update?,
                 () = signals.next() => {
-                    self.cancel(signals).await?;
+                    self.interrupt(signals).await?;
                     continue;
                 }
                 () = &mut reader_left, if !self.is_cancelled => {
@@ -90,7 +90,7 @@ impl Turn<'_> {
                 }
                 ServiceUpdate::Approval(request) => match signals.unless(self.ask(&request)).await {
                     Ok(outcome) => outcome?,
-                    Err(_) => self.cancel(signals).await?,
+                    Err(_) => self.interrupt(signals).await?,
                 },
                 _ if self.is_cancelled => return Err(Failure::Interrupted),
                 ServiceUpdate::Answer(end) => return verdict(end.decode().map_err(failed)?),
@@ -106,13 +106,23 @@ impl Turn<'_> {
             #[serde(flatten)]
             event: &'a Event,
         }
-        if let Ok(Some(UserMessage { message, source: None, .. })) = event.read() {
-            self.unheard.retain(|content| *content != message.content);
+        if let Ok(Some(UserMessage { message, source: None, .. })) = event.read()
+            && let Some(heard) = self.unheard.iter().position(|content| *content == message.content)
+        {
+            self.unheard.remove(heard);
         }
         match self.conversation.invocation.json {
             true => output::content(Json::of(&Line { session: &self.conversation.session, event }).text()),
             false => self.transcript.show(event),
         }
+    }
+
+    async fn interrupt(&mut self, signals: &mut Signals) -> Result {
+        if keyboard::is_attended() {
+            // A terminal that has gone must not keep the turn from being cancelled.
+            let _ = self.transcript.end_echo();
+        }
+        self.cancel(signals).await
     }
 
     /// Returns once the turn's end is stored.

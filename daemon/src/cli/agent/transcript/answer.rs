@@ -72,6 +72,10 @@ impl Answer {
         if self.is_piped { Ok(()) } else { self.break_line() }
     }
 
+    pub fn is_in_shown_line(&self) -> bool {
+        self.is_in_line && !self.is_piped
+    }
+
     pub fn verdict(&self) -> Result {
         let message = "the turn completed, but its answer was tried again and came out differently, so stdout holds \
                        a false start before it";

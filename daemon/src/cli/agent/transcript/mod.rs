@@ -3,6 +3,7 @@
 mod answer;
 mod cards;
 
+use super::width;
 use crate::cli::Result;
 use crate::cli::output::{self, DIM, STRONG, WARY, painted};
 use answer::Answer;
@@ -18,8 +19,8 @@ pub struct Transcript {
     /// Whether this reply's reasoning has come in chunks.
     has_reasoned: bool,
     is_in_reasoning: bool,
-    /// The call whose lines were the last to be shown.
-    last_call: Option<String>,
+    /// The id and the lines of a call, while they are the last that were shown.
+    last_call: Option<(String, String)>,
 }
 
 impl Transcript {
@@ -44,16 +45,18 @@ impl Transcript {
         } else if let Ok(Some(AssistantMessage { message, .. })) = event.read() {
             self.reply(&message.content)
         } else if let Ok(Some(call)) = event.read::<ToolCall>() {
-            self.note(&cards::call(&call))?;
-            self.last_call = Some(call.call_id);
+            let lines = cards::call(&call);
+            self.note(&lines)?;
+            self.last_call = Some((call.call_id, lines));
             Ok(())
         } else if let Ok(Some(result)) = event.read::<ToolResult>() {
-            self.note(&cards::result(&result, self.last_call.as_ref() == Some(&result.call_id)))
+            let above = self.last_call.take().filter(|(id, _)| *id == result.call_id).map(|(_, lines)| lines);
+            self.note(&cards::result(&result, above.as_deref()))
         } else if let Ok(Some(message)) = event.read() {
             self.message(message)
         } else if let Ok(Some(Retry { delay_ms, failure, .. })) = event.read() {
             self.answer.retry()?;
-            let (cause, seconds) = (output::summary(&failure.message), delay_ms as f64 / 1000.0);
+            let (cause, seconds) = (failure.message.lines().next().unwrap_or_default(), delay_ms as f64 / 1000.0);
             self.note(&painted(&format!("Trying again in {seconds:.1}s, after {}: {cause}", failure.code), WARY))
         } else if let Ok(Some(Compaction { .. })) = event.read() {
             self.note(&painted("The earlier conversation was summarised, to fit the model's context.", DIM))
@@ -68,6 +71,11 @@ impl Transcript {
     pub fn end_line(&mut self) -> Result {
         self.end_reasoning()?;
         self.answer.end_line()
+    }
+
+    /// Ends the line on which the terminal has echoed `^C`.
+    pub fn end_echo(&mut self) -> Result {
+        if self.is_in_reasoning || self.answer.is_in_shown_line() { self.end_line() } else { self.aside("\n") }
     }
 
     /// Fails if stdout, being no terminal, holds a last reply that is not the model's.
@@ -116,7 +124,10 @@ impl Transcript {
         match source {
             // What plugins add to a step, such as today's date, is no news to the person.
             Some(_) if self.is_live && queued.is_none() => Ok(()),
-            Some(source) => self.note(&painted(&output::summary(&format!("[{source}] {}", text.trim())), DIM)),
+            Some(source) => {
+                let line = format!("[{source}] {}", text.trim().lines().next().unwrap_or_default());
+                self.note(&painted(&width::fit(&line, 0), DIM))
+            }
             None if self.is_live => Ok(()),
             None => self.note(&format!("\n{}", painted(&format!("> {}", text.replace('\n', "\n> ")), STRONG))),
         }
