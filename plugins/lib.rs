@@ -3,6 +3,7 @@
 
 mod agent;
 mod audit;
+mod bounded;
 #[path = "examples/rust/mod.rs"]
 mod examples;
 mod files;

@@ -33,7 +33,7 @@ pub(super) fn translate(row: Node) -> Result<Option<Node>, Problem> {
     let equivalent = match package {
         "dsh-commands" | "dsh-llm" | "dsh-tool-call-timeout-policy" => return Ok(None),
         "dsh-tools" => {
-            let wanted = "native, since plugd has no code mode";
+            let wanted = "native; code mode is a preset here, with `through: run_code`";
             let mut config = config(&["mode", "maxParallelSubCalls"])?;
             return config.read("mode", wanted, |mode| (mode.text()? == "native").then_some(())).map(|_| None);
         }

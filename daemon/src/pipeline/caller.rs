@@ -68,7 +68,7 @@ pub struct Lineage {
     depth: u32,
     /// The id of the outermost tool call.
     pub root_call: Option<u64>,
-    /// Whether a client or an agent chose the call, and not a tool or a listener in the course of its own work.
+    /// Whether a client or an agent chose the call, and not a plugin in the course of its own work.
     pub(super) direct: bool,
 }
 
@@ -193,9 +193,8 @@ impl Caller {
             Some(Purpose::Tool(_, call_id)) => _ = lineage.root_call.get_or_insert(*call_id),
             _ => {}
         }
-        // An agent serves a service call, and names its session for each call that its model makes.
-        lineage.direct &= parent.as_ref().is_some_and(|parent| matches!(parent.purpose, Purpose::Service(_)));
-        lineage.direct |= narrowing.as_ref().is_some_and(|it| it.session.is_some() || it.preset.is_some());
+        // An agent names its session for each call that its model makes.
+        lineage.direct = narrowing.as_ref().is_some_and(|it| it.session.is_some() || it.preset.is_some());
         let limit = narrowing.as_ref().and_then(|narrowing| narrowing.timeout_ms).map(millis);
         if let Some(narrowing) = narrowing {
             lineage.origin = lineage.origin.narrowed(daemon, narrowing)?;

@@ -3,12 +3,13 @@
 use super::calls::Calls;
 use super::engine::ROLE;
 use super::messages::{self, AT_ONCE, LIMIT, Limits, Report, Request, Start};
+use crate::bounded;
 use plugd_sdk::{Call, Code, Fault, Result};
 use rustix::process::Signal;
 use std::os::unix::process::ExitStatusExt;
-use std::process::{ExitStatus, Stdio};
+use std::process::ExitStatus;
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
-use tokio::process::{Child, Command};
+use tokio::process::Child;
 use tokio::sync::{Semaphore, mpsc};
 
 const MAX_SOURCE_BYTES: usize = 1 << 20;
@@ -23,9 +24,7 @@ pub async fn run(code: &str, limits: Limits, call: &Call) -> Result<String> {
     }
     let busy = |_| Code::Overloaded.fault(format!("{MAX_SCRIPTS} scripts are running already; try again later"));
     let _place = SCRIPTS.try_acquire().map_err(busy)?;
-    let mut command = Command::new("/proc/self/exe");
-    command.args(std::env::args_os().skip(1)).env(ROLE, "1").kill_on_drop(true);
-    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+    let mut child = bounded::start(ROLE, "1")?;
     let mut input = child.stdin.take().expect("it is piped");
 
     let tools = super::callable(call).await?;

@@ -28,7 +28,7 @@ impl Adapter {
         let Request { model, system, mut tools, memo, messages, options } = request;
         let written = memo.map_or(Some(Written::default()), |id| self.memos.lock().take(&id));
         let mut written = written.ok_or_else(|| Fault::coded(UNKNOWN_MEMO, "send all of the messages"))?;
-        tools.iter_mut().for_each(|tool| schema::flatten(&mut tool.parameters));
+        tools.iter_mut().for_each(|tool| schema::fit(&mut tool.parameters));
         let messages = written.read(messages, settings.config.images.unwrap_or(known::sees_images(&model)));
         let request = Request { model, system, tools, memo: None, messages, options };
         let (body, mut reader) = F::ask(settings, &request, &mut written)?;

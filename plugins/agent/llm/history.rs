@@ -12,7 +12,9 @@ const MAX_ID_BYTES: usize = 40;
 const MAX_NAME_BYTES: usize = 64;
 /// Anthropic's limit on an image in Base64.
 const MAX_IMAGE_BYTES: usize = 5 << 20;
-const IMAGE_TYPES: [&str; 4] = ["image/png", "image/jpeg", "image/gif", "image/webp"];
+/// How each type that providers take begins, in Base64.
+const IMAGE_STARTS: [(&str, &str); 4] =
+    [("iVBORw0KGg", "image/png"), ("/9j/", "image/jpeg"), ("R0lGOD", "image/gif"), ("UklGR", "image/webp")];
 
 /// A reply, and all that followed it until the next. The first step has no reply.
 #[derive(Default)]
@@ -117,13 +119,14 @@ fn reply(message: Message, ids: &mut HashSet<String>) -> Option<Step> {
 fn part(block: Block, images: bool) -> Option<Part> {
     match block {
         Block::Text { text } if !is_blank(&text) => Some(Part::Text(text)),
-        Block::Image { data, mime_type }
-            if images && data.len() <= MAX_IMAGE_BYTES && IMAGE_TYPES.contains(&&*mime_type) =>
-        {
-            Some(Part::Image { data, mime_type })
-        }
-        Block::Image { mime_type, .. } => {
-            Some(Part::Text(format!("[An image ({mime_type}) that you cannot be shown.]")))
+        // Tools mislabel images, and one whose label is wrong would have the session refused for good.
+        Block::Image { data, mime_type } => {
+            Some(match IMAGE_STARTS.iter().find(|(start, _)| data.starts_with(start)) {
+                Some(&(_, found)) if images && data.len() <= MAX_IMAGE_BYTES => {
+                    Part::Image { data, mime_type: found.into() }
+                }
+                _ => Part::Text(format!("[An image ({mime_type}) that you cannot be shown.]")),
+            })
         }
         _ => None,
     }

@@ -3,7 +3,7 @@
 mod modes;
 
 use super::commands::log;
-use modes::{Mode, SOURCE, Switch};
+use modes::{Mode, OFF, SOURCE, Switch};
 use plugd_sdk::agent::commands::{Invocation, Reply};
 use plugd_sdk::agent::events::UserMessage;
 use plugd_sdk::agent::hooks::{Entry, PRE_STEP, Place};
@@ -29,7 +29,7 @@ struct Config {
 
 impl Default for Config {
     fn default() -> Self {
-        Self { allow: ["todo_write", "run_code", "subagent"].map(Into::into).into() }
+        Self { allow: ["todo_write", "run_code"].map(Into::into).into() }
     }
 }
 
@@ -44,13 +44,14 @@ async fn reason_to_deny(config: Arc<Config>, tool: ToolCall, call: Call) -> Resu
     let Some(sessions) = caller.session.filter(|_| tool.name != EXIT && !config.allow.contains(&tool.name)) else {
         return Ok(None);
     };
-    // An MCP client's outermost session is its connection, which has no log.
-    for session in sessions.split('/').skip(usize::from(caller.client.starts_with("mcp:"))) {
+    // An MCP client's own session has no log. But it may have none, and then in a nested call the first can be an agent's.
+    let is_clients_own = caller.client.starts_with("mcp:") && tool.root_call_id.is_none();
+    for session in sessions.split('/').skip(usize::from(is_clients_own)) {
         let mode = Mode::of(&call, session).await.map_err(|fault| {
             Code::PolicyUnavailable.fault(format!("cannot tell whether the session is in plan mode: {fault}"))
         })?;
         if mode.active {
-            let advice = format!("Changes must wait until the user has accepted a plan, given with {EXIT}");
+            let advice = "Changes must wait until the user has accepted your plan";
             return Ok(Some(format!("plan mode is on, and {} is not read-only. {advice}", tool.name)));
         }
     }
@@ -90,11 +91,24 @@ async fn switch(Invocation { session, input }: Invocation, call: Call) -> Result
     Ok(Reply { text: text.into(), prompt: is_task.then_some(input) })
 }
 
+/// A preset may hide the tool.
+async fn announcement(call: &Call) -> Result<String> {
+    let way_out = match call.tools().await?.iter().any(|tool| tool.name == EXIT) {
+        true => format!("call {EXIT} with your plan"),
+        false => "answer with your plan, which the user accepts by typing /plan off".into(),
+    };
+    Ok(format!("Plan mode is on. Only read-only tools will run. Study the task, and then {way_out}."))
+}
+
 /// A message leaves the system prompt and the tools as they are, and so keeps the provider's cache.
 async fn tell_model(Place { session, .. }: Place, call: Call) -> Result<Option<Entry>> {
-    let Some(notice) = Mode::of(&call, &session).await?.notice() else { return Ok(None) };
+    let mode = Mode::of(&call, &session).await?;
+    if !mode.is_news() {
+        return Ok(None);
+    }
+    let text = if mode.active { announcement(&call).await? } else { OFF.into() };
     let Entry::Enter { mut messages } = call.next().await? else { return Ok(None) };
-    let message = Message { role: Role::User, content: vec![Block::Text { text: notice.into() }], replay_state: None };
+    let message = Message { role: Role::User, content: vec![Block::Text { text }], replay_state: None };
     messages.insert(0, UserMessage { message, source: Some(SOURCE.into()), queued: None });
     Ok(Some(Entry::Enter { messages }))
 }

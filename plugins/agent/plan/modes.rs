@@ -11,9 +11,7 @@ use std::sync::LazyLock;
 
 /// The `source` of the notices.
 pub const SOURCE: &str = "plan-mode";
-const ON: &str = "Plan mode is on. Only read-only tools will run. Study the task, and then call exit_plan_mode with \
-    your plan, or answer with it if you lack that tool. You can make changes once the user has accepted it.";
-const OFF: &str = "Plan mode is off. You can make changes again.";
+pub const OFF: &str = "Plan mode is off. You can make changes again.";
 
 static KNOWN: LazyLock<Mutex<Recent<String, Mode>>> = LazyLock::new(|| Mutex::new(Recent::new(1024)));
 
@@ -75,11 +73,8 @@ impl Mode {
         Ok(())
     }
 
-    /// What the model has yet to be told.
-    pub fn notice(&self) -> Option<&'static str> {
-        match (self.active, self.told_at) {
-            (true, told_at) => told_at.is_none_or(|seq| seq < self.kept_from).then_some(ON),
-            (false, told_at) => told_at.map(|_| OFF),
-        }
+    /// Whether the model has yet to be told of it.
+    pub fn is_news(&self) -> bool {
+        if self.active { self.told_at.is_none_or(|seq| seq < self.kept_from) } else { self.told_at.is_some() }
     }
 }

@@ -1,13 +1,12 @@
 //! Converts each page in a process of its own.
 //!
-//! Parsing HTML by the standard takes quadratic time or memory on some pages. A thread cannot be stopped or given a
-//! share of memory, and a process can.
+//! Parsing HTML by the standard takes quadratic time or memory on some pages.
 
 use super::markdown::{self, MAX_DEPTH};
+use crate::bounded;
 use plugd_sdk::{Fault, Result};
-use rustix::process::{Resource, Rlimit, setrlimit};
+use rustix::process::Resource;
 use std::io::{self, Write};
-use std::process::Stdio;
 use std::time::Duration;
 use tokio::io::AsyncWriteExt;
 use tokio::sync::Semaphore;
@@ -24,9 +23,7 @@ static TURNS: Semaphore = Semaphore::const_new(4);
 
 pub async fn to_markdown(html: String, url: &str) -> Result<String> {
     let _turn = TURNS.acquire().await?;
-    let mut command = tokio::process::Command::new("/proc/self/exe");
-    command.args(std::env::args_os().skip(1)).env(ROLE, url).kill_on_drop(true);
-    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+    let mut child = bounded::start(ROLE, url)?;
     let converting = async {
         if let Some(mut input) = child.stdin.take() {
             // If it ends before it has read everything, its status says why.
@@ -49,18 +46,13 @@ pub fn serve_if_asked() -> Option<io::Result<()>> {
 }
 
 fn serve(url: String) -> io::Result<()> {
-    for (resource, most) in [(Resource::Data, MEMORY_BYTES), (Resource::Core, 0)] {
-        let most = rustix::process::getrlimit(resource).current.map_or(most, |current| current.min(most));
-        setrlimit(resource, Rlimit { current: Some(most), maximum: Some(most) })?;
-    }
     let html = io::read_to_string(io::stdin())?;
-    let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
-    match thread.spawn(move || markdown::from_html(&html, url.parse().ok()))?.join() {
-        Ok(Ok(text)) if text.len() <= MARKDOWN_BYTES => {
+    let convert = move || markdown::from_html(&html, url.parse().ok());
+    match bounded::run(&[(Resource::Data, MEMORY_BYTES)], STACK_BYTES, convert)? {
+        Ok(text) if text.len() <= MARKDOWN_BYTES => {
             io::stdout().write_all(text.as_bytes()).and_then(|()| io::stdout().flush())
         }
-        Ok(Ok(_)) => Err(io::Error::other(format!("a page made over {MARKDOWN_BYTES} bytes of Markdown"))),
-        Ok(Err(_)) => std::process::exit(TOO_DEEP),
-        Err(panic) => std::panic::resume_unwind(panic),
+        Ok(_) => Err(io::Error::other(format!("a page made over {MARKDOWN_BYTES} bytes of Markdown"))),
+        Err(_) => std::process::exit(TOO_DEEP),
     }
 }

@@ -1,6 +1,6 @@
 //! A script that runs away is stopped, and hurts no other.
 
-use crate::{CODE, WORKSHOP, assert_has, preset, run, script};
+use crate::{CODE, WORKSHOP, assert_has, call, preset, run, script, workshop};
 use plugd_tests::{Sandbox, descendants, wait_until};
 use serde_json::json;
 
@@ -47,4 +47,10 @@ fn one_script_too_many_is_refused() {
     ids.iter().for_each(|id| client.notify("notifications/cancelled", json!({"requestId": id})));
     let plugin = sandbox.pid("run-code");
     wait_until("room for another", || descendants(plugin).is_empty() && run(&mut client, "return 1") == "1");
+}
+
+#[test]
+fn a_name_longer_than_any_tool_has_stays_in_the_script() {
+    let code = "return tools['a'.repeat(70e6)]().catch((error) => error.code)";
+    assert_eq!(call(&workshop(""), code, &[]).ok(), "UNKNOWN_TOOL");
 }

@@ -32,3 +32,17 @@ fn javascript_hears_the_loop_in_the_shapes_of_dsh_and_acts_on_it() {
         assert_eq!(chat.last("turn/end")["reason"], ending);
     }
 }
+
+#[test]
+fn javascript_has_a_request_made_again_and_hears_what_the_loop_announces() {
+    let chat = Chat::new("py", &["puppet.py", "medic.js"]);
+    let whisper = json!({"content": [{"type": "text", "text": "psst"}], "delivery": "inject"});
+    chat.start("agents", "send", whisper).finish().ok();
+    chat.start_turn("fail").finish();
+    assert_eq!(chat.sandbox.lines("requests.jsonl").len(), 2);
+    let (session, created) = (format!("session {}", chat.session), format!("created {}", chat.session));
+    let announced = [&*session, &*created, "inserted psst", "claimed psst", "running", "error true AUTH", "idle"];
+    for line in announced.into_iter().chain(["request-error py AUTH 1"]) {
+        wait_until(line, || chat.sandbox.lines("heard").iter().any(|heard| heard == line));
+    }
+}

@@ -12,8 +12,10 @@ const AGENT: &str = "
 - { id: sessions, name: sessions-jsonl }
 - { id: agent, name: agent-loop }
 - { id: commands, name: commands }
-- { id: plan, name: plan-mode }
+- { id: plan, name: plan-mode, config: { allow: [run_code, subagent] } }
 - { id: standard, preset: true }
+- { id: narrow, preset: { restrict: { allow: [look, change] } } }
+- { id: code, preset: { through: run_code }, group: [run-code] }
 ";
 
 /// A running agent with one session.
@@ -32,9 +34,16 @@ fn with_fixtures(rows: &str, fixtures: &[&str]) -> Sandbox {
 
 impl Chat {
     fn new(model: &str, fixtures: &[&str]) -> Self {
-        let sandbox = with_fixtures(AGENT, fixtures);
+        Self::of(with_fixtures(AGENT, fixtures), json!({"model": model}))
+    }
+
+    fn under(preset: &str) -> Self {
+        Self::of(with_fixtures(AGENT, &["puppet.py", "desk.py"]), json!({"model": "py", "preset": preset}))
+    }
+
+    fn of(sandbox: Sandbox, setting: Value) -> Self {
         let mut chat = Self { daemon: sandbox.run_all(), sandbox, session: String::new() };
-        let created = chat.start("agents", "create", json!({"model": model})).finish().json();
+        let created = chat.start("agents", "create", setting).finish().json();
         chat.session = created["header"]["id"].as_str().unwrap().into();
         chat
     }

@@ -1,4 +1,4 @@
-use crate::Chat;
+use crate::{AGENT, Chat, with_fixtures};
 use plugd_tests::{Signal, signal, text, wait_for};
 use serde_json::json;
 
@@ -24,7 +24,11 @@ impl Chat {
     }
 
     fn answer_plan(&self, answer: &str) {
-        let mut turn = self.start_turn(EXIT);
+        self.answer(EXIT, answer);
+    }
+
+    fn answer(&self, text: &str, answer: &str) {
+        let mut turn = self.start_turn(text);
         let asked = wait_for("the question", || self.sandbox.plugd(&["approvals", "--json"]).json().get(0).cloned());
         assert_eq!(asked["arguments"]["plan"], "Tidy the desk.");
         self.sandbox.plugd(&[answer, asked["id"].as_str().unwrap()]).ok();
@@ -107,4 +111,38 @@ fn the_model_is_told_by_a_message_and_again_after_a_compaction() {
     chat.say("four");
     chat.say("five");
     assert_eq!((chat.notices("off"), chat.logged("request/header").len()), (1, 1));
+}
+
+#[test]
+fn the_calls_of_a_script_are_judged_one_by_one() {
+    let script = |code: &str| format!("call run_code {}", json!({"code": code, "description": "A test"}));
+    let chat = Chat::under("code");
+    chat.reply_to("/plan");
+    let both = script("return [await tools.look(), await tools.change().catch((error) => error.code)]");
+    assert_eq!(chat.say(&both), r#"saw ["a desk","DENIED"]"#);
+    assert!(chat.request()["messages"].to_string().contains("call exit_plan_mode"));
+
+    let eager = script("await tools.exit_plan_mode({plan: 'Tidy the desk.'}); return tools.change()");
+    for (answer, outcome) in [("deny", "plan mode is on"), ("approve", "changed")] {
+        chat.answer(&eager, answer);
+        let result = chat.last("tool/result")["message"].to_string();
+        assert!(result.contains(outcome), "{result}");
+    }
+}
+
+#[test]
+fn a_model_is_not_sent_to_a_tool_that_its_preset_hides() {
+    let chat = Chat::under("narrow");
+    chat.reply_to("/plan");
+    chat.is_denied("change");
+    let request = chat.request().to_string();
+    assert!(request.contains("/plan off") && !request.contains("exit_plan_mode"), "{request}");
+}
+
+#[test]
+fn no_tool_of_another_plugin_passes_by_default() {
+    let rows = AGENT.replace(", config: { allow: [run_code, subagent] }", "");
+    let chat = Chat::of(with_fixtures(&rows, &["puppet.py", "desk.py"]), json!({"model": "py"}));
+    chat.reply_to("/plan");
+    assert!(chat.result_of("subagent").contains("subagent is not read-only"));
 }

@@ -55,3 +55,10 @@ fn a_plugin_that_injects_commands_and_llm_serves_its_tools_without_an_agent() {
     let sandbox = with_fixtures("", &["puppet.js"]);
     assert_eq!(sandbox.call("consult", json!({"provider": "js", "text": "hi"})).json()["text"], "you said hi");
 }
+
+#[test]
+fn a_command_reaches_the_tools_that_are_behind_run_code() {
+    let chat = Chat::under("code");
+    assert_eq!(chat.reply_to("/peek"), "a desk");
+    assert!(chat.say("call look {}").contains("called from inside run_code"));
+}

@@ -1,6 +1,7 @@
 //! MCP over Streamable HTTP. Each test speaks only to the daemon that it has started, on loopback.
 
 mod access;
+mod agent;
 mod client;
 mod connect;
 mod legacy;

@@ -43,7 +43,7 @@ fn the_mcp_client_mounts_its_server_under_the_names_that_dsh_gives() {
 #[test]
 fn config_with_no_equivalent_is_refused() {
     for (package, config, cause) in [
-        ("dsh-tools", "{mode: code}", "no code mode"),
+        ("dsh-tools", "{mode: code}", "code mode is a preset"),
         ("dsh-mcp-client", "{transport: stdio, command: x}", "serverName"),
         ("dsh-mcp-client", "{transport: sse, serverName: s}", "stdio or streamable-http"),
     ] {

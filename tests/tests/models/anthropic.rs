@@ -30,7 +30,8 @@ fn a_request_has_the_documented_shape() {
             user("And?"),
         ],
     });
-    let shown = json!({"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": "AAAA"}});
+    let shown =
+        json!({"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": "iVBORw0KGgoA"}});
     let expected = json!({
         "model": "claude-opus-5-5", "stream": true, "max_tokens": 32000, "stop_sequences": ["x"],
         "thinking": {"type": "adaptive", "display": "summarized"}, "output_config": {"effort": "low"},

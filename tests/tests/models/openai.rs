@@ -29,7 +29,7 @@ fn a_request_has_the_documented_shape() {
     ];
     let request =
         json!({"system": "Be brief.", "tools": [tool], "messages": messages, "temperature": 0.5, "stop": ["x"]});
-    let shown = json!({"type": "image_url", "image_url": {"url": "data:image/png;base64,AAAA"}});
+    let shown = json!({"type": "image_url", "image_url": {"url": "data:image/png;base64,iVBORw0KGgoA"}});
     let expected = json!({
         "model": "m", "stream": true, "stream_options": {"include_usage": true},
         "max_tokens": 9, "top_k": 3, "temperature": 0.5, "stop": ["x"],
@@ -160,4 +160,25 @@ fn a_model_that_refuses_images_gets_a_note() {
     let messages = json!([{"role": "user", "content": [image("image/png")]}]);
     let sent = Rig::with(OpenAi, json!({"images": false})).sent(json!({"messages": messages}));
     assert_eq!(sent["messages"][0]["content"], "[An image (image/png) that you cannot be shown.]");
+}
+
+#[test]
+fn an_image_goes_as_the_type_that_it_really_has() {
+    let labelled_png = |data| json!({"type": "image", "data": data, "mimeType": "image/png"});
+    let messages = json!([{"role": "user", "content": [labelled_png("/9j/4AAQ"), labelled_png("PGh0bWw+")]}]);
+    let parts = &Rig::new(OpenAi).sent(json!({"messages": messages}))["messages"][0]["content"];
+    assert_eq!(parts[0]["image_url"]["url"], "data:image/jpeg;base64,/9j/4AAQ");
+    assert_eq!(parts[1], text("[An image (image/png) that you cannot be shown.]"));
+}
+
+#[test]
+fn every_array_in_a_schema_has_items() {
+    let schema = |list: serde_json::Value| {
+        let data = json!({"type": "object", "default": {"type": "array"}});
+        let nested = json!({"anyOf": [{"type": "array", "items": list}]});
+        json!({"type": "object", "properties": {"type": list, "nested": nested, "data": data}, "$defs": {"List": list}})
+    };
+    let tool = json!({"name": "x", "description": "", "parameters": schema(json!({"type": ["array", "null"]}))});
+    let sent = Rig::new(OpenAi).sent(json!({"tools": [tool]}));
+    assert_eq!(sent["tools"][0]["function"]["parameters"], schema(json!({"type": ["array", "null"], "items": {}})));
 }

@@ -120,7 +120,8 @@ pub fn reasoning(text: &str) -> Value {
 }
 
 pub fn image(mime_type: &str) -> Value {
-    json!({"type": "image", "data": "AAAA", "mimeType": mime_type})
+    let data = if mime_type == "image/png" { "iVBORw0KGgoA" } else { "AAAA" };
+    json!({"type": "image", "data": data, "mimeType": mime_type})
 }
 
 pub fn call(id: &str, name: &str, arguments: &str) -> Value {

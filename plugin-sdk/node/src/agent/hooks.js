@@ -36,6 +36,9 @@ const hook = (fields, rest = { observes: true }) => ({
 /** @type {Parameters<typeof hook>[0]} */
 const place = ({ turn, step }, { signal }) => ({ turn, step, signal })
 
+/** @param {object} payload */
+const withoutPlace = (payload) => Object.fromEntries(Object.entries(payload).filter(([key]) => !['session', 'turn', 'step'].includes(key)))
+
 const mail = hook((payload) => ({ message: decodeMail(payload) }))
 
 /** @type {Record<string, (data: any) => object>} For the types of event whose data dsh writes differently. */
@@ -53,7 +56,7 @@ export const agentEvents = {
     decode: ({ kind, messages, reason }) => (kind === 'enter' ? { kind, messages: messages.map(decodeMail) } : { kind, reason }),
     encode: (entry) => (entry?.kind === 'enter' ? { kind: 'enter', messages: entry.messages.map(encodeMail) } : entry),
   }),
-  'agent/request': hook(place, { wraps: 'must', decode: ({ session, turn, step, ...config }) => config }),
+  'agent/request': hook(place, { wraps: 'must', decode: withoutPlace }),
   'agent/request-error': hook((payload, request) => ({ ...place(payload, request), provider: payload.provider, failure: payload.failure }), {
     wraps: 'must',
     decode: (remedy) => (remedy?.kind === 'retry' ? remedy : undefined),

@@ -4,11 +4,12 @@ mod errors;
 mod typescript;
 
 use super::messages::{self, AT_ONCE, Answer, Limits, Report, Request, Start, THROWN, clipped};
+use crate::bounded;
 use errors::explain;
 use plugd_sdk::{Fault, Json, Result};
 use rquickjs::context::EvalOptions;
 use rquickjs::{Context, Ctx, Function, Object, Promise, Runtime, Value};
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use rustix::process::Resource;
 use serde::de::DeserializeOwned;
 use std::cell::Cell;
 use std::io::{self, Write};
@@ -18,6 +19,8 @@ use std::rc::Rc;
 pub const ROLE: &str = "PLUGD_RUN_SCRIPT";
 /// What stack traces call the model's code.
 const FILE: &str = "<code>";
+/// More than any tool has. The plugin, the daemon and its observers would each hold a longer one.
+const MAX_NAME_BYTES: usize = 200;
 const SCRIPT_STACK_BYTES: usize = 4 << 20;
 const THREAD_STACK_BYTES: usize = 16 << 20;
 /// For what QuickJS does not count: the parser, the stack, and copies of a message on its way.
@@ -32,16 +35,10 @@ fn serve() -> io::Result<()> {
     let start: Start = receive()?;
     let Limits { cpu_seconds, memory_mb, .. } = start.limits;
     let memory = ((memory_mb as u64) << 20) + SPARE_BYTES;
-    for (resource, most) in [(Resource::Cpu, cpu_seconds), (Resource::Data, memory), (Resource::Core, 0)] {
-        let Rlimit { current, maximum } = getrlimit(resource);
-        setrlimit(resource, Rlimit { current: Some(current.map_or(most, |current| current.min(most))), maximum })?;
-    }
-    let thread = std::thread::Builder::new().stack_size(THREAD_STACK_BYTES);
-    let running = thread.spawn(move || {
+    bounded::run(&[(Resource::Cpu, cpu_seconds), (Resource::Data, memory)], THREAD_STACK_BYTES, move || {
         let Err(fault) = run(&start);
         end(Err(fault))
-    });
-    running?.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
 }
 
 /// Only returns if the script could not begin.
@@ -90,7 +87,8 @@ fn drive<'js>(js: &Ctx<'js>, bindings: &Object<'js>, source: String) -> rquickjs
             && let Some(request) = take.call::<_, Option<Object>>(())?
         {
             let arguments = Json::parse(request.get::<_, String>("json")?).map_err(io::Error::from)?;
-            send(&Report::Request(Request { id: request.get("id")?, tool: request.get("tool")?, arguments }));
+            let tool = clipped(&request.get::<_, String>("tool")?, MAX_NAME_BYTES);
+            send(&Report::Request(Request { id: request.get("id")?, tool, arguments }));
             unanswered += 1;
         }
         if unanswered == 0 {
