@@ -19,6 +19,10 @@ impl<K: Eq + Hash, V> Recent<K, V> {
         self.newer.get(key).or_else(|| self.older.get(key))
     }
 
+    pub fn forget(&mut self, is_over: impl Fn(&K) -> bool) {
+        [&mut self.newer, &mut self.older].into_iter().for_each(|map| map.retain(|key, _| !is_over(key)));
+    }
+
     pub fn set(&mut self, key: K, value: V) {
         self.newer.insert(key, value);
         if self.newer.len() >= self.capacity {

@@ -4,7 +4,8 @@ use crate::recent::Recent;
 use parking_lot::Mutex;
 use plugd_sdk::agent::events::{Data, Event};
 use plugd_sdk::agent::sessions::{Append, Appended, Read, SESSIONS, UNKNOWN_SESSION, innermost};
-use plugd_sdk::{Call, Code, Empty, Fault, Json, Plugin, Result, Service, Tool, text_content};
+use plugd_sdk::wire::{SessionEnded, event, is_within};
+use plugd_sdk::{Call, Code, Empty, Fault, Json, Listener, Plugin, Result, Service, Tool, text_content};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -74,6 +75,11 @@ async fn last_logged(call: &Call, session: &str) -> Result<Plan> {
     Ok(last.map(|event| event.data.decode()).transpose()?.unwrap_or_default())
 }
 
+async fn forget(ended: SessionEnded, _: Call) -> Result<()> {
+    LISTS.lock().forget(|session| is_within(session, &ended.session));
+    Ok(())
+}
+
 fn has_no_log(fault: &Fault) -> bool {
     fault.is(Code::UnknownService) || fault.code.as_deref() == Some(UNKNOWN_SESSION)
 }
@@ -99,5 +105,6 @@ pub fn main() -> std::io::Result<()> {
         .annotate("openWorldHint", false)
         .render(|_: Empty, plan: Plan| checklist(&plan))
         .present_call(card);
-    Plugin::new("todo").inject(["tools"]).with(tool).with(Service::new("todos").method("list", list)).run()
+    let plugin = Plugin::new("todo").inject(["tools"]).with(tool).with(Service::new("todos").method("list", list));
+    plugin.with(Listener::observe(event::SESSION_ENDED, forget)).run()
 }

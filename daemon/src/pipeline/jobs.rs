@@ -8,7 +8,7 @@ use crate::settings::millis;
 use crate::text::{cut, did_you_mean};
 use parking_lot::Mutex;
 use plugd_proto::wire::{
-    Job, JobEnd, JobKill, JobOutput, JobStatus, KillJob, KillOutcome, ReadJob, RunJob, StartJob, event,
+    Job, JobEnd, JobKill, JobOutput, JobStatus, KillJob, KillOutcome, ReadJob, RunJob, StartJob, event, is_within,
 };
 use plugd_proto::{Code, Fault, Json};
 use std::collections::{HashMap, VecDeque};
@@ -198,8 +198,7 @@ impl Jobs {
     }
 
     fn within(&self, session: &str) -> Vec<Arc<Entry>> {
-        let within =
-            |owner: &String| owner.strip_prefix(session).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'));
+        let within = |owner: &String| is_within(owner, session);
         let owned = |entry: &&Arc<Entry>| entry.state.lock().job.owner_session.as_ref().is_some_and(within);
         self.all.lock().iter().filter(owned).cloned().collect()
     }

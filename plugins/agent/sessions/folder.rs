@@ -42,6 +42,16 @@ fn unknown(id: &str) -> Fault {
     Fault::coded(UNKNOWN_SESSION, format!("there is no session {:?}", &id[..id.floor_char_boundary(80)]))
 }
 
+/// Whoever has a draft shares a lock on their folder. So what is there while nobody does was left by a crash.
+fn enter_drafts(path: &Path) -> io::Result<File> {
+    DirBuilder::new().recursive(true).mode(0o700).create(path)?;
+    let folder = File::open(path)?;
+    if folder.try_lock().is_ok() {
+        path.read_dir()?.flatten().for_each(|stale| _ = std::fs::remove_file(stale.path()));
+    }
+    folder.lock_shared().map(|()| folder)
+}
+
 impl Folder {
     /// Every path that is made of a caller's id is made here.
     pub fn path_of(&self, id: &str) -> Result<PathBuf> {
@@ -123,8 +133,9 @@ impl Folder {
     /// The log appears whole or not at all.
     fn add(&self, header: &Header, fill: impl FnOnce(&mut BufWriter<&File>) -> Result<()>) -> Result<()> {
         let unwritable = |error| cannot("write in", &self.path, error);
-        DirBuilder::new().recursive(true).mode(0o700).create(&self.path).map_err(unwritable)?;
-        let draft = tempfile::Builder::new().prefix(".new").tempfile_in(&self.path).map_err(unwritable)?;
+        let drafts = self.path.join("drafts");
+        let _in_use = enter_drafts(&drafts).map_err(unwritable)?;
+        let draft = tempfile::NamedTempFile::new_in(&drafts).map_err(unwritable)?;
         let mut output = BufWriter::new(draft.as_file());
         write_line(&mut output, &Opening { version: VERSION, header }).map_err(unwritable)?;
         fill(&mut output)?;

@@ -44,14 +44,15 @@ impl Store {
     async fn create(self: Arc<Self>, setting: Create, call: Call) -> Result<Header> {
         let header = self.folder.create(setting)?;
         self.writers.lock().claim(&self.folder, &header.id)?;
-        announce(&call, sessions::CREATED, [&header]).await;
+        announce(&call, &header, sessions::CREATED, [&header]).await;
         Ok(header)
     }
 
     async fn append(self: Arc<Self>, Append { session, events, sync }: Append, call: Call) -> Result<Appended> {
         // A write to the page cache is quicker than a hop to another thread, and this keeps appends in order.
-        let write = |writer: &mut Writer| Ok((writer.append(&events)?, sync.then(|| writer.sync())));
-        let (appended, sync) = self.with_writer(&session, write).await?;
+        let write =
+            |writer: &mut Writer| Ok((writer.append(&events)?, sync.then(|| writer.sync()), Arc::clone(&writer.log)));
+        let (appended, sync, log) = self.with_writer(&session, write).await?;
         if let Some(sync) = sync {
             spawn_blocking(sync).await??;
         }
@@ -59,7 +60,7 @@ impl Store {
             session: session.clone(),
             event: Event { r#type, seq, time: appended.time, data },
         });
-        announce(&call, sessions::EVENT, news).await;
+        announce(&call, &log.header, sessions::EVENT, news).await;
         Ok(appended)
     }
 
@@ -79,7 +80,7 @@ impl Store {
 
     async fn fork(self: Arc<Self>, fork: Fork, call: Call) -> Result<Header> {
         let header = spawn_blocking(move || self.folder.fork(&fork)).await??;
-        announce(&call, sessions::CREATED, [&header]).await;
+        announce(&call, &header, sessions::CREATED, [&header]).await;
         Ok(header)
     }
 
@@ -105,11 +106,22 @@ impl Store {
 }
 
 /// It cannot fail the call, whose work is stored. A listener that misses something reads the log.
-async fn announce(call: &Call, event: &str, payloads: impl IntoIterator<Item = impl serde::Serialize>) {
-    if call.request(&wire::LookUpEvent { event: event.into() }).await.is_ok_and(|audience| audience.others) {
-        for payload in payloads {
-            let _ = call.emit(event, payload).await;
+async fn announce(
+    call: &Call,
+    header: &Header,
+    event: &str,
+    payloads: impl IntoIterator<Item = impl serde::Serialize>,
+) {
+    // The listeners in the session's preset hear it too, if this daemon has that preset.
+    for preset in [header.setting.preset.clone(), None] {
+        let herald = call.narrowed(wire::Narrowing { preset, ..wire::Narrowing::default() });
+        let Ok(audience) = herald.request(&wire::LookUpEvent { event: event.into() }).await else { continue };
+        if audience.others {
+            for payload in payloads {
+                let _ = herald.emit(event, payload).await;
+            }
         }
+        return;
     }
 }
 

@@ -3,14 +3,13 @@
 use super::log::Log;
 use crate::agent::llm::choice::{Choice, choose};
 use parking_lot::Mutex;
-use plugd_sdk::agent::agents::AGENT_BUSY;
+use plugd_sdk::agent::agents::{AGENT_BUSY, NO_ADAPTER};
 use plugd_sdk::agent::events::{Data, Discarded, ModelSelected, UserMessage};
 use plugd_sdk::agent::hooks::{self, Mail, SessionStart, Start};
-use plugd_sdk::agent::sessions::{Header, Id, innermost};
+use plugd_sdk::agent::sessions::{Header, Id};
 use plugd_sdk::wire::Narrowing;
-use plugd_sdk::{Call, CancellationToken, Code, Context, Fault, Level, Result};
+use plugd_sdk::{Call, CancellationToken, Context, Fault, Level, Result};
 use serde::Serialize;
-use std::path::Path;
 use tokio::sync::{MutexGuard, Notify};
 
 pub struct Agent {
@@ -46,6 +45,11 @@ impl Agent {
 
     pub fn is_running(&self) -> bool {
         self.activity.lock().is_some()
+    }
+
+    /// Whether it is running, and has not been told to stop.
+    pub fn is_at_work(&self) -> bool {
+        self.activity.lock().as_ref().is_some_and(|activity| !activity.stop.is_cancelled())
     }
 
     /// Waits for a driver that is on its way out, and fails if there is another.
@@ -120,6 +124,13 @@ impl Agent {
     pub async fn choose_model(&self, context: &Context, wanted: Option<&str>, usual: Option<&str>) -> Result<Choice> {
         let before = self.log.lock().await.history.model.clone();
         let choice = choose(context, wanted.or(before.as_deref()).or(usual)).await?;
+        // Its name would be taken for a model of another provider, which would then get the whole conversation.
+        if let (None, Some((provider, _))) = (wanted, before.as_deref().and_then(|name| name.split_once('/')))
+            && provider != choice.provider
+        {
+            let advice = "start it, or choose another model";
+            return Err(Fault::coded(NO_ADAPTER, format!("the session's adapter {provider} is not running; {advice}")));
+        }
         let model = model_name(&choice);
         if before.as_ref() != Some(&model) {
             self.log.lock().await.append(vec![ModelSelected { model }.draft()]).await?;
@@ -165,30 +176,4 @@ pub fn model_name(choice: &Choice) -> String {
 /// If it is smaller than this guess, the provider's refusal leads to a summary all the same.
 pub fn window_of(choice: &Choice) -> u64 {
     choice.context_window.filter(|tokens| *tokens > 0).unwrap_or(128_000)
-}
-
-/// A session's tools can only be called from its own folder, or from one around it.
-pub fn check_folder(header: &Header, outer: &Path) -> Result<()> {
-    let own = &header.setting.cwd;
-    if Path::new(own).starts_with(outer) {
-        return Ok(());
-    }
-    Err(Code::InvalidArgs
-        .fault(format!("the session works in {own:?}, which is not inside {outer:?}; resume it there")))
-}
-
-/// The session `id` as the calls have it that are nested in `call`. A caller may be in that session already.
-pub fn full_session(call: &Call, id: &str) -> String {
-    match call.caller().session {
-        Some(own) if innermost(&own) == id => own,
-        Some(outer) => format!("{outer}/{id}"),
-        None => id.into(),
-    }
-}
-
-/// A handle for requests that have the caller's restrictions, and the session's on top.
-pub fn within(call: &Call, Header { id, setting, .. }: &Header) -> Context {
-    let is_inside = call.caller().session.is_some_and(|session| innermost(&session) == id);
-    let (session, preset, cwd) = ((!is_inside).then(|| id.clone()), setting.preset.clone(), Some(setting.cwd.clone()));
-    call.narrowed(Narrowing { session, preset, cwd, timeout_ms: None })
 }

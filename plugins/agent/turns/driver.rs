@@ -1,9 +1,10 @@
 //! One call that drives an agent, turn after turn.
 
 use super::Config;
-use super::agent::{Agent, Lease, check_folder, full_session, model_name, within};
+use super::agent::{Agent, Lease, model_name};
 use super::content::text_message;
 use super::log::Log;
+use super::scope::{check_folder, full_session, within};
 use crate::agent::llm::choice::Choice;
 use plugd_sdk::agent::agents::Delivery;
 use plugd_sdk::agent::events::{Data, Ending, Inserted, TurnEnd, UserMessage};

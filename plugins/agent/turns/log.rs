@@ -1,6 +1,7 @@
 //! A session's log, as the loop reads and writes it. The history changes only by events that are stored.
 
 use super::history::History;
+use super::scope::check_folder;
 use plugd_sdk::agent::events::{AssistantChunks, Data, Draft, Event};
 use plugd_sdk::agent::sessions::{Append, Appended, Header, Id, PAGE_BYTES, Position, Read, SESSIONS};
 use plugd_sdk::{Call, Code, Context, Empty, Fault, Json, Level, Result};
@@ -31,6 +32,16 @@ impl Log {
 
     /// Takes the log for this daemon, reads what others have added, and closes a turn that was left open.
     pub async fn refresh(&mut self) -> Result<()> {
+        let is_new = self.header.is_none();
+        let refreshed = self.recover().await;
+        if is_new && refreshed.is_err() {
+            // A daemon that cannot run the session must not keep it from one that can.
+            let _ = self.release().await;
+        }
+        refreshed
+    }
+
+    async fn recover(&mut self) -> Result<()> {
         let mut patience = Patience::default();
         while let Err(fault) = self.try_refresh().await {
             patience.bear(fault).await?;
@@ -43,7 +54,13 @@ impl Log {
         // Most of a log is chunks, and a finished reply stands for its own.
         let chunks = vec![AssistantChunks::TYPE.to_owned()];
         let news = Read { except: chunks.clone(), ..self.since(self.history.next) };
-        let position = self.read(news, &mut Vec::new()).await?;
+        let mut position = self.read(news.clone(), &mut Vec::new()).await?;
+        // Somebody has cut the log short.
+        if position.next < news.from {
+            self.history = History::default();
+            position = self.read(Read { from: 0, ..news }, &mut Vec::new()).await?;
+        }
+        check_folder(&position.header, self.context.workspace())?;
         if self.history.is_open {
             self.history.reply.restart();
             self.read(Read { types: Some(chunks), ..self.since(self.history.reply.from) }, &mut Vec::new()).await?;

@@ -1,31 +1,31 @@
 //! Leaving messages for an agent, and starting the turns that they call for.
 
-use super::agent::{Agent, check_folder, within};
-use super::content::{checked_input, text_message};
+use super::agent::Agent;
+use super::content::{checked_input, input_bytes, text_message};
 use super::driver::Task;
 use super::history::JOB;
-use super::log::header_of;
+use super::scope::surroundings;
 use super::service::Agents;
 use plugd_sdk::agent::agents::{AGENT_BUSY, AGENTS, Delivery, Send};
 use plugd_sdk::agent::events::{Data, Inserted, UserMessage};
 use plugd_sdk::agent::hooks::{self, Start};
 use plugd_sdk::agent::sessions::{Header, UNKNOWN_SESSION, innermost};
-use plugd_sdk::wire::Job;
+use plugd_sdk::wire::{Job, Narrowing};
 use plugd_sdk::{Call, Code, Context, Empty, Json, Result};
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
 const MAX_WAITING: usize = 1000;
-/// Calls cannot nest deeper, so a longer line of parents is a ring.
-const MAX_ANCESTORS: usize = 64;
+/// A step may take all that waits, and must then fit in one message to its listeners and to the log.
+const MAX_WAITING_BYTES: usize = 24 << 20;
 
 /// The loop's call to itself, so that a turn which nobody waits for still runs in a call that a restart waits for.
 #[derive(Serialize, Deserialize)]
 pub struct Wake {
     session: String,
-    /// The sessions to nest it in, from the inside out, whose restrictions it must keep.
+    /// The restrictions to nest it in, from the inside out.
     #[serde(default)]
-    within: Vec<Header>,
+    within: Vec<Narrowing>,
 }
 
 impl Agents {
@@ -43,7 +43,7 @@ impl Agents {
             Err(fault) if fault.code.as_deref() == Some(UNKNOWN_SESSION) => return Ok(()),
             Err(fault) => return Err(fault),
         };
-        let wakes = agent.is_running() || notices < self.config.job_wakes;
+        let wakes = agent.is_at_work() || notices < self.config.job_wakes;
         let (id, label, status) = (&job.id, Json::of(&job.label), Json::of(&job.status));
         let detail = job.detail.map(|detail| format!(" ({detail})")).unwrap_or_default();
         let message = text_message(format!(
@@ -55,9 +55,12 @@ impl Agents {
 
     async fn post(&self, agent: &Agent, mail: Inserted) -> Result<()> {
         let (mut log, header) = agent.hold(Start::Resume).await?;
-        check_folder(&header, self.context.workspace())?;
         if log.history.inbox.len() >= MAX_WAITING {
             return Err(Code::Overloaded.fault(format!("{MAX_WAITING} messages wait for this agent already")));
+        }
+        if log.history.inbox.messages().chain([&mail.message]).map(input_bytes).sum::<usize>() > MAX_WAITING_BYTES {
+            let limit = MAX_WAITING_BYTES >> 20;
+            return Err(Code::Overloaded.fault(format!("over {limit} MiB of messages would wait for this agent")));
         }
         log.append(vec![mail.draft()]).await?;
         let Inserted { message, delivery, source } = mail;
@@ -92,18 +95,13 @@ impl Agents {
 
     pub async fn wake(self: Arc<Self>, mut wake: Wake, call: Call) -> Result<Empty> {
         match wake.within.pop() {
-            Some(outermost) => within(&call, &outermost).call(AGENTS, "wake", wake).await,
+            Some(outermost) => call.narrowed(outermost).call(AGENTS, "wake", wake).await,
             None => self.drive(&wake.session, &call, Task::Mail, None).await.map(|_| Empty {}),
         }
     }
 }
 
 async fn call_wake(context: &Context, header: Header) -> Result<Empty> {
-    let (mut within, mut parent) = (Vec::new(), header.setting.parent);
-    while let Some(id) = parent.filter(|_| within.len() < MAX_ANCESTORS) {
-        let outer = header_of(context, &id).await?;
-        parent = outer.setting.parent.clone();
-        within.push(outer);
-    }
-    context.call(AGENTS, "wake", Wake { session: header.id, within }).await
+    let wake = Wake { session: header.id.clone(), within: surroundings(context, header).await? };
+    context.call(AGENTS, "wake", wake).await
 }

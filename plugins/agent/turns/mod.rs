@@ -11,6 +11,7 @@ mod mail;
 mod request;
 mod retries;
 mod roster;
+mod scope;
 mod service;
 mod turn;
 

@@ -1,11 +1,13 @@
 //! The methods of `agents`, but for those that leave messages.
 
 use super::Config;
-use super::agent::{Agent, full_session, model_name, window_of};
+use super::agent::{Agent, model_name, window_of};
 use super::content::checked_input;
 use super::driver::{Driver, Task};
+use super::history::JOB;
 use super::log::call_sessions;
 use super::roster::Roster;
+use super::scope::{folder_inside, full_session};
 use crate::agent::llm::choice::{Choice, choose};
 use futures_util::future::join_all;
 use parking_lot::Mutex;
@@ -15,7 +17,6 @@ use plugd_sdk::agent::hooks::Start;
 use plugd_sdk::agent::sessions::{self, Header, Id, innermost};
 use plugd_sdk::wire::Narrowing;
 use plugd_sdk::{Call, Code, Context, Empty, Json, Result};
-use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -40,12 +41,13 @@ impl Agents {
     pub async fn create(self: Arc<Self>, create: Create, call: Call) -> Result<Status> {
         let caller = call.caller();
         let cwd = folder_inside(&caller.cwd, create.cwd.as_deref().unwrap_or("."))?;
-        let preset = create.preset.or(caller.preset).or_else(|| self.config.preset.clone());
+        let preset = create.preset.or_else(|| caller.preset.clone()).or_else(|| self.config.preset.clone());
+        let outer_preset = caller.preset.filter(|outer| Some(outer) != preset.as_ref());
         // Any request is refused that names a preset which does not exist.
         call.narrowed(Narrowing { preset: preset.clone(), ..Narrowing::default() }).look_up("").await?;
         let choice = choose(&call, create.model.as_deref().or(self.config.model.as_deref())).await?;
         let parent = caller.session.as_deref().map(innermost).filter(|id| self.roster.lock().is_running(id));
-        let setting = Json::of(&sessions::Create { cwd, preset, parent: parent.map(Into::into) });
+        let setting = Json::of(&sessions::Create { cwd, preset, outer_preset, parent: parent.map(Into::into) });
         let header: Header = call_sessions(&self.context, "create", setting).await?;
         let agent = self.agent(&header.id);
         let selected = ModelSelected { model: model_name(&choice) };
@@ -75,10 +77,11 @@ impl Agents {
         let mut driver = Driver::begin(&agent, &self.config, call, !matches!(task, Task::Mail)).await?;
         let end = driver.run_turns(task, max_steps).await;
         let header = driver.end().await;
-        let end = end?;
-        // Mail that came too late for these turns, or whose turn must outlive a caller that has left.
-        self.wake_for_mail(&agent, &header).await;
-        Ok(end)
+        if end.is_ok() || call.cancellation().is_cancelled() {
+            // Mail that came too late for these turns, or whose turn must outlive a caller that has left.
+            self.wake_for_mail(&agent, &header).await;
+        }
+        end
     }
 
     pub async fn cancel(self: Arc<Self>, Id { session }: Id, _: Call) -> Result<Empty> {
@@ -86,7 +89,9 @@ impl Agents {
         let stopped = agent.stop();
         // The lock is fair, so this comes before the driver's last look at the inbox.
         let (mut log, _) = agent.hold(Start::Resume).await?;
-        let waking = log.history.inbox.waking();
+        let mut waking = log.history.inbox.waking();
+        // The end of the open turn holds notices back for the next.
+        waking.retain(|mail| !log.history.is_open || mail.source.as_deref() != Some(JOB));
         agent.discard(&mut log, waking).await?;
         drop(log);
         stopped.await;
@@ -127,17 +132,5 @@ async fn status(agent: &Agent, header: Header, choice: &Choice) -> Status {
         usage: history.usage,
         context_tokens: history.context_tokens(),
         context_window: window_of(choice),
-    }
-}
-
-/// Links are followed, so that none leads out. The path that it gives starts with `outer` as it was written.
-fn folder_inside(outer: &str, inner: &str) -> Result<String> {
-    let refused = |cause: String| Code::InvalidArgs.fault(format!("cannot work in the folder {inner:?}: {cause}"));
-    let real = |path: &Path| path.canonicalize().map_err(|error| refused(error.to_string()));
-    let (outer_path, folder) = (Path::new(outer), real(&Path::new(outer).join(inner))?);
-    match folder.strip_prefix(real(outer_path)?) {
-        Ok(_) if !folder.is_dir() => Err(refused("it is a file".into())),
-        Ok(rest) => Ok(outer_path.iter().chain(rest).collect::<std::path::PathBuf>().to_string_lossy().into()),
-        Err(_) => Err(refused(format!("it is not inside {outer:?}"))),
     }
 }

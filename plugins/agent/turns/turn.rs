@@ -1,6 +1,6 @@
 //! A turn: steps, for as long as results or steering await the model.
 
-use super::content::text_message;
+use super::content::{checked_entries, text_message};
 use super::driver::{Driver, Halt, cancelled};
 use super::history::SETTING;
 use plugd_sdk::agent::agents::Delivery;
@@ -68,7 +68,9 @@ impl Driver<'_> {
         let entry = self.unless_stopped(self.context.refine(hooks::PRE_STEP, proposal)).await?;
         let mut log = self.log().await;
         let entered = match entry {
-            Ok(Entry::Enter { messages }) => Ok(messages),
+            Ok(Entry::Enter { messages }) => {
+                checked_entries(messages).map_err(|fault| hook_failure(hooks::PRE_STEP, fault).into())
+            }
             Ok(Entry::Reject { reason }) => {
                 let reason = reason.unwrap_or_else(|| format!("a listener of {} rejected the step", hooks::PRE_STEP));
                 Err(Halt(Ending::Blocked, Fault::new(reason)))

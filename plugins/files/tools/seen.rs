@@ -2,6 +2,8 @@
 
 use crate::recent::Recent;
 use parking_lot::Mutex;
+use plugd_sdk::wire::{SessionEnded, is_within};
+use plugd_sdk::{Call, Result};
 use std::sync::LazyLock;
 
 /// By session and path. It belongs to the process, so it outlasts a restart of the provider.
@@ -18,6 +20,11 @@ pub fn remember(session: Option<String>, path: &str, version: &mut Option<String
 
 pub fn recall(session: Option<String>, path: &str) -> Option<String> {
     VERSIONS.lock().get(&(session?, path.into())).cloned()
+}
+
+pub async fn forget(ended: SessionEnded, _: Call) -> Result<()> {
+    VERSIONS.lock().forget(|(session, _)| is_within(session, &ended.session));
+    Ok(())
 }
 
 pub fn note(version: Option<String>) -> String {

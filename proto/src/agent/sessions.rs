@@ -45,6 +45,9 @@ pub struct Create {
     pub cwd: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub preset: Option<String>,
+    /// The preset of the call that created it, if that was another.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub outer_preset: Option<String>,
     /// The session whose agent handed this one its task.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub parent: Option<String>,

@@ -49,6 +49,11 @@ pub struct SessionEnded {
     pub session: String,
 }
 
+/// Whether `session` is `outer`, or one inside it.
+pub fn is_within(session: &str, outer: &str) -> bool {
+    session.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
 /// The fields common to the work that the daemon gives a generation.
 #[derive(Debug, Serialize, JsonSchema)]
 #[schemars(inline)]

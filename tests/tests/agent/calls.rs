@@ -47,8 +47,8 @@ fn a_call_waits_for_approval() {
 #[test]
 fn results_become_blocks_of_bounded_size_and_may_conclude_the_turn() {
     let blocks = json!({"blocks": [
+        {"type": "image", "data": "/9j/4AAQ", "mimeType": "image/png"},
         {"type": "image", "data": "AAAA", "mimeType": "image/png"},
-        {"type": "image", "data": "AAAA", "mimeType": "image/tiff"},
         {"type": "resource", "resource": {"uri": "note:1", "text": "Inside."}},
     ]});
     let reply = Reply::new().call("conclude", "").call("show", blocks).call("fill", json!({"size": 1_000_000}));
@@ -56,7 +56,7 @@ fn results_become_blocks_of_bounded_size_and_may_conclude_the_turn() {
     assert_eq!(agent.run("Go.")["reason"], "completed");
     assert_eq!(agent.model.requests().len(), 1);
     let results = agent.logged("tool/result", "/message/content/0/content");
-    assert_eq!(results[1][0], json!({"type": "image", "data": "AAAA", "mimeType": "image/png"}));
+    assert_eq!(results[1][0], json!({"type": "image", "data": "/9j/4AAQ", "mimeType": "image/jpeg"}));
     assert_in_order(&results[1][1].to_string(), &["an image is left out", "note:1", "Inside."]);
     assert_in_order(&results[2].to_string(), &["<é", "bytes are left out", "é>"]);
     assert!(results[2].to_string().len() < 300_000);

@@ -16,3 +16,13 @@ fn listeners_shape_the_turn_and_hear_of_it() {
         agent.wait_for_line("heard", &format!("{} {event}", agent.id));
     }
 }
+
+#[test]
+fn a_listener_cannot_put_in_the_history_what_a_provider_would_refuse() {
+    let rows = format!("{ROWS}- {{ id: hooks, name: '${{REPOSITORY}}/tests/tests/agent/fixtures/hooks.py' }}");
+    let agent = Agent::new(&rows, Model::answering(|_| says("Done.")));
+    assert_eq!(agent.run("erased")["reason"], "completed");
+    assert_in_order(&agent.run("forged").to_string(), &["agent/pre-step", "only text and images"]);
+    let texts = agent.logged("user/message", "/message/content/0/text");
+    assert!(texts.iter().all(|text| text.as_str().is_some_and(|text| !text.is_empty())), "{texts:?}");
+}

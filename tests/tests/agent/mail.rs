@@ -58,3 +58,28 @@ fn a_job_that_ends_is_noticed_and_closing_kills_the_rest() {
     agent.wait_for_line("ended", &agent.id);
     assert_eq!(agent.logged("inbox/inserted", "/source"), ["job"]);
 }
+
+#[test]
+fn the_notice_of_a_job_neither_restarts_a_cancelled_agent_nor_is_lost() {
+    for leaves in [true, false] {
+        let agent = Agent::replying([calls("background", "a"), says("Half").hold(&Hold::new()), says("Seen.")]);
+        let run = agent.start("Go.");
+        agent.wait_for_line("streamed", "Half");
+        agent.release("a");
+        agent.wait_for_line("streamed", "inbox/inserted");
+        if leaves {
+            drop(run);
+        } else {
+            agent.ask("cancel", json!({})).ok();
+        }
+        agent.wait_for_endings(&["aborted"]);
+        assert_eq!(agent.run("Next.")["turn"], 2);
+        assert_in_order(&agent.model.request(2).body, &["Half", "has ended with the status", "Next."]);
+    }
+}
+
+#[test]
+fn an_inbox_is_bounded_in_bytes() {
+    let agent = Agent::replying([]);
+    assert_in_order(&agent.sandbox.call("flood", json!({"session": agent.id})).fails_with("OVERLOADED"), &["24 MiB"]);
+}

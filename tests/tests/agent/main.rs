@@ -35,7 +35,10 @@ impl Agent {
 
     fn new(rows: &str, model: Model) -> Self {
         let sandbox = Sandbox::new(rows).with_model(&model);
-        let daemon = sandbox.run_all();
+        Self::of(sandbox.run_all(), sandbox, model)
+    }
+
+    fn of(daemon: Running, sandbox: Sandbox, model: Model) -> Self {
         let status = sandbox.plugd(&["service", "agents", "create", "{}"]).json();
         Self { daemon, sandbox, model, id: status["header"]["id"].as_str().unwrap().into() }
     }

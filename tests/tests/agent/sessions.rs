@@ -61,3 +61,77 @@ fn an_agent_that_is_long_idle_leaves_memory_and_comes_back() {
     agent.run("Second.");
     assert_in_order(&agent.model.request(2).body, &["First.", "Done.", "resume", "Second."]);
 }
+
+#[test]
+fn a_turn_that_a_message_starts_keeps_the_preset_of_the_client_that_created_the_session() {
+    let rows = format!("{ROWS}- {{ id: careful, preset: {{ restrict: {{ deny: [change] }} }} }}");
+    let agent = Agent::new(&rows, Model::replying([says("Done.")]));
+    agent.sandbox.plugd(&["call", "--preset", "careful", "hand_over", "{}"]).ok();
+    let tools = agent.model.request(0).json()["tools"].to_string();
+    assert!(tools.contains("\"look\"") && !tools.contains("\"change\""));
+}
+
+#[test]
+fn a_daemon_that_cannot_run_a_session_does_not_keep_it() {
+    let agent = Agent::replying([says("Done.")]);
+    agent.ask("close", json!({})).ok();
+    let other = Sandbox::new(ROWS).with_model(&agent.model).with("PLUGD_HOME", agent.sandbox.home().to_str().unwrap());
+    let _daemon = other.run_all();
+    let run = json!({"session": agent.id, "content": content("Go.")}).to_string();
+    other.plugd(&["service", "agents", "run", &run]).fails_with("INVALID_ARGS");
+    assert_eq!(agent.run("Go.")["reason"], "completed");
+}
+
+#[test]
+fn a_log_that_was_cut_short_by_hand_is_read_anew() {
+    let agent = Agent::replying([says("One."), says("Two."), says("Three.")]);
+    let file = agent.sandbox.home().join(format!("sessions/{}.jsonl", agent.id));
+    agent.run("First.");
+    let earlier = std::fs::read(&file).unwrap();
+    agent.run("Second.");
+    std::fs::write(&file, earlier).unwrap();
+    assert_eq!(agent.run("Third."), json!({"turn": 2, "reason": "completed"}));
+    assert_eq!(agent.said(2, "user")[1..].last().unwrap(), "Third.");
+    assert_eq!(agent.said(2, "assistant"), ["One."]);
+}
+
+#[test]
+fn a_session_does_not_go_to_another_provider_when_its_own_is_gone() {
+    let agent = Agent::replying([says("Done.")]);
+    let selected = json!({"type": "model/selected", "data": {"model": "private/small"}});
+    let append = json!({"session": agent.id, "events": [selected]}).to_string();
+    agent.sandbox.plugd(&["service", "sessions", "append", &append]).ok();
+    assert_eq!(agent.run("Go.")["error"]["code"], "NO_ADAPTER");
+    assert!(agent.model.requests().is_empty());
+    agent.ask("open", json!({"model": "openai"})).ok();
+    assert_eq!(agent.run_with(json!({}))["reason"], "completed");
+}
+
+#[test]
+fn the_first_request_waits_for_rows_that_are_starting() {
+    let late = "command: [sh, -c, 'until [ -e go ]; do sleep 0.01; done; exec plugd __plugin todo']";
+    let model = Model::replying([says("Done.")]);
+    let sandbox = Sandbox::new(&format!("{ROWS}- {{ id: late, gates: false, {late} }}")).with_model(&model);
+    let _daemon = sandbox.run_with(&["--list-wait", "60s"]);
+    ["sessions", "llm", "agent", "kit"].into_iter().for_each(|row| _ = sandbox.wait_for_state(row, "active"));
+    // `plugd service` would itself wait for the row.
+    let id = sandbox.call("hand_over", json!({})).ok();
+    let file = sandbox.home().join(format!("sessions/{}.jsonl", id.trim()));
+    wait_until("the step to begin", || std::fs::read_to_string(&file).unwrap().contains("user/message"));
+    sandbox.write("go", "");
+    assert!(model.request(0).body.contains("todo_write"));
+}
+
+#[test]
+fn closing_ends_the_sessions_own_processes() {
+    let server = "command: python3, args: ['${REPOSITORY}/tests/fixtures/stateful_server.py', s]";
+    let model = Model::replying([Reply::new().call("s__count", ""), says("Done.")]);
+    let sandbox =
+        Sandbox::new(&format!("{ROWS}- {{ id: s, mcp: {{ {server} }}, perClient: true }}")).with_model(&model);
+    let agent = Agent::of(sandbox.run(), sandbox, model);
+    agent.sandbox.wait_for_state("s", "idle");
+    agent.run("Go.");
+    let pid = agent.sandbox.row("s")["instances"][0]["pid"].as_u64().unwrap();
+    agent.ask("close", json!({})).ok();
+    wait_until("its instance to end", || !plugd_tests::is_alive(pid as u32));
+}

@@ -33,8 +33,21 @@ fn a_damaged_line_is_named_and_what_precedes_it_can_be_forked() {
         assert_eq!(store.data(&id_of(&store.call("fork", json!({"session": id, "before": 1})).json())), [0]);
         assert_eq!(store.text(&id), damaged);
     }
-    let names = fs::read_dir(store.sandbox.home().join("sessions")).unwrap().flatten().map(|entry| entry.file_name());
-    assert_eq!(names.filter(|name| name != "claims").count(), 8, "a fork that failed left something behind");
+    assert_eq!(store.list(json!({})).len(), 8, "a fork that failed left something behind");
+}
+
+#[test]
+fn a_draft_is_removed_once_nobody_is_writing_one() {
+    let store = Store::new();
+    store.create();
+    let drafts = store.sandbox.home().join("sessions/drafts");
+    let writing = fs::File::open(&drafts).unwrap();
+    writing.lock_shared().and_then(|()| fs::write(drafts.join("half"), "{")).unwrap();
+    store.create();
+    assert!(drafts.join("half").exists());
+    writing.unlock().unwrap();
+    store.create();
+    assert_eq!(drafts.read_dir().unwrap().count(), 0);
 }
 
 #[test]

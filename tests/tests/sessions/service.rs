@@ -1,5 +1,5 @@
 use crate::{AGENT, STORE, Store, id_of, lines};
-use plugd_tests::{Sandbox, wait_for};
+use plugd_tests::{Sandbox, wait_for, wait_until};
 use serde_json::{Value, json};
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
@@ -73,6 +73,38 @@ fn listeners_hear_of_each_session_and_event_in_order() {
     let events = store.read(json!({"session": id})).0;
     assert_eq!(appended, events.iter().map(|event| json!({"session": id, "event": event})).collect::<Vec<_>>());
     assert_eq!(created, [id, copy]);
+}
+
+#[test]
+fn a_listener_in_a_preset_hears_of_its_sessions_alone() {
+    let store = Store::of(Sandbox::new(&format!("{STORE}- id: own\n  preset: {{}}\n  group:\n  {AGENT}")));
+    let ids = ["gone", "own"].map(|preset| id_of(&store.call("create", json!({"cwd": "/", "preset": preset})).json()));
+    ids.iter().for_each(|id| _ = store.append(id, &[1]).ok());
+    let heard = || store.sandbox.plugd(&["call", "--preset", "own", "heard", "{}"]).json()["news"].clone();
+    let news = wait_for("the news", || Some(heard()).filter(|news| news[1].is_object()));
+    assert_eq!([&news[0], &news[1]["session"]], [&json!(ids[1]); 2]);
+}
+
+#[test]
+fn a_session_that_ends_is_forgotten_with_those_inside_it() {
+    let store = Store::of(Sandbox::new(&format!("{AGENT}- todo\n- fs-local\n- fs-tools\n")));
+    let within = |session: &str, method: &str, params: Value| {
+        store.sandbox.call("within", json!({"session": session, "method": method, "params": params})).json()
+    };
+    let execute = |session, name: &str, arguments: Value| {
+        within(session, "tools/execute", json!({"name": name, "arguments": arguments}))
+    };
+    let write = |session: &'static str| {
+        execute(session, "write", json!({"file_path": session.replace('/', "-"), "content": "x"}))
+    };
+    let list = |session| within(session, "services/call", json!({"service": "todos", "method": "list", "params": {}}));
+    for session in ["a/b/c", "a/bc"] {
+        execute(session, "todo_write", json!({"todos": [{"content": "look", "status": "pending"}]}));
+        assert_ne!(write(session)["isError"], true);
+    }
+    within("a", "session/end", json!({"session": "b"}));
+    wait_until("both to forget", || list("a/b/c")["todos"] == json!([]) && write("a/b/c")["isError"] == true);
+    assert!(list("a/bc")["todos"] != json!([]) && write("a/bc")["isError"] != true);
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use plugd_sdk::agent::agents::Delivery;
 use plugd_sdk::agent::events::{Ending, Inserted, UserMessage};
+use plugd_sdk::agent::llm::Message;
 use std::collections::BTreeMap;
 
 /// The source of a job's notice.
@@ -30,13 +31,22 @@ impl Inbox {
     }
 
     /// Steering must not start the turn again that has just met its limit, or there would be no limit.
+    /// Nor must a job's notice set an agent going that was cancelled or has failed.
     pub fn end_turn(&mut self, reason: Ending) {
-        let held_back = |it: &&mut Inserted| reason == Ending::MaxSteps && it.delivery == Delivery::Steer;
+        let held_back = |it: &&mut Inserted| match reason {
+            Ending::Completed => false,
+            Ending::MaxSteps => it.delivery == Delivery::Steer,
+            _ => it.source.as_deref() == Some(JOB),
+        };
         self.waiting.values_mut().filter(held_back).for_each(|it| it.delivery = Delivery::Inject);
     }
 
     pub fn len(&self) -> usize {
         self.waiting.len()
+    }
+
+    pub fn messages(&self) -> impl Iterator<Item = &Message> {
+        self.waiting.values().map(|it| &it.message)
     }
 
     pub fn newest(&self) -> Option<u64> {
