@@ -102,9 +102,9 @@ impl Invocation {
     }
 
     async fn run(self, context: Context, stop: CancellationToken) -> Finished {
-        let execute = async { context.execute(&self.name, self.arguments.clone()?).await };
-        let interrupted = || Code::Aborted.fault("the call was cancelled, and may have done some of its work");
-        let result = match stop.run_until_cancelled(execute).await.unwrap_or_else(|| Err(interrupted())) {
+        // Only the pipeline can say whether a call that was cancelled had begun.
+        let execute = async { context.execute_until(&self.name, self.arguments.clone()?, &stop).await };
+        let result = match execute.await {
             Ok(result) => result,
             Err(fault) => return (vec![failed_call(&self.id, &self.name, fault).draft()], false),
         };

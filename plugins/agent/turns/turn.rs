@@ -47,7 +47,7 @@ impl Driver<'_> {
                 return Ok(());
             }
         }
-        Err(Halt(Ending::MaxSteps, Fault::new(format!("the turn has reached its limit of {max_steps} steps"))))
+        Err(Halt(Ending::MaxSteps, Fault::new(format!("the turn has reached its step limit, {max_steps}"))))
     }
 
     /// Says whether the results of calls await the model.

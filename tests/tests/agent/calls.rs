@@ -45,6 +45,16 @@ fn a_call_waits_for_approval() {
 }
 
 #[test]
+fn a_call_that_is_cancelled_while_it_waits_for_approval_is_known_not_to_have_run() {
+    let rows = format!("{ROWS}- {{ name: rules, config: {{ rules: [{{ action: ask, tool: plain }}] }} }}");
+    let agent = Agent::new(&rows, Model::replying([Reply::new().call("plain", "")]));
+    let _run = agent.start("Go.");
+    wait_for("a question", || agent.sandbox.plugd(&["approvals", "--json"]).json().get(0).cloned());
+    agent.sandbox.plugd(&["service", "agents", "cancel", &json!({"session": agent.id}).to_string()]).ok();
+    assert_eq!(agent.logged("tool/result", "/error/code"), ["ABORTED_BEFORE_DISPATCH"]);
+}
+
+#[test]
 fn results_become_blocks_of_bounded_size_and_may_conclude_the_turn() {
     let blocks = json!({"blocks": [
         {"type": "image", "data": "/9j/4AAQ", "mimeType": "image/png"},

@@ -16,7 +16,9 @@ fn a_model_sees_one_tool_and_reaches_the_others_through_it() {
     let sandbox = Sandbox::new("").with_model(&model);
     sandbox.write("a.txt", "one\n");
     sandbox.write("b.txt", "two\n");
-    assert_eq!(sandbox.plugd(&["--profile", "headless", "agent", "--preset", "code", "Join them."]).ok(), "Done.");
+    let output = sandbox.plugd(&["agent", "--preset", "code", "Join them."]);
+    assert_has(&output.stderr, "await tools.glob(");
+    assert_eq!(output.ok(), "Done.");
 
     let (first, last) = (model.request(0).json(), model.request(2).json());
     let names: Vec<_> = first["tools"].as_array().unwrap().iter().map(|tool| &tool["function"]["name"]).collect();

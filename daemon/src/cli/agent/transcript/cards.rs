@@ -24,6 +24,7 @@ pub fn call(call: &ToolCall) -> String {
         lines.extend(excerpt(string(&diff["oldText"]), "- ", BAD));
         lines.extend(excerpt(string(&diff["newText"]), "+ ", GOOD));
     }
+    lines.extend(excerpt(string(&card["rawInput"]), "", DIM));
     lines.extend(excerpt(string(&card["content"][0]["text"]), "", DIM));
     lines.join("\n")
 }
