@@ -1,4 +1,11 @@
 import js from '@eslint/js'
 import globals from 'globals'
 
-export default [{ ignores: ['target/'] }, js.configs.recommended, { languageOptions: { globals: globals.node } }]
+const inBrowser = ['daemon/console/**']
+
+export default [
+  { ignores: ['target/'] },
+  js.configs.recommended,
+  { ignores: inBrowser, languageOptions: { globals: globals.node } },
+  { files: inBrowser, languageOptions: { globals: globals.browser } },
+]

@@ -47,6 +47,12 @@ pub struct Endpoint {
     pub auth: Auth,
 }
 
+impl Endpoint {
+    pub fn console(&self) -> &str {
+        self.url.trim_end_matches("mcp")
+    }
+}
+
 /// Which token gives a client everything.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]

@@ -10,6 +10,8 @@ use std::path::PathBuf;
 pub const DEFAULT: &str = "default";
 /// The profile of the agent.
 pub const HEADLESS: &str = "headless";
+/// The profile of `plugd web`.
+pub const WEB: &str = "web";
 /// The name of a profile's patch file, and of the one in plugd's home.
 pub const PATCH_FILE: &str = "cordis.patch.yml";
 /// The version of a profile's layout, kept in its manifest as `plugd.format`.
@@ -21,7 +23,7 @@ const EMPTY_PATCH: &str =
 pub const BUNDLES: &[(&str, &str)] =
     &[("base", include_str!("../bundles/base.yml")), ("agent", include_str!("../bundles/agent.yml"))];
 /// The bundles that a new profile of each name starts with. Any other starts with none.
-const TEMPLATES: &[(&str, &[&str])] = &[(DEFAULT, &[]), (HEADLESS, &["base", "agent"])];
+const TEMPLATES: &[(&str, &[&str])] = &[(DEFAULT, &[]), (HEADLESS, &["base", "agent"]), (WEB, &["base", "agent"])];
 
 #[derive(Clone, Debug)]
 pub struct Profile {
@@ -31,7 +33,7 @@ pub struct Profile {
 /// The patch of a built-in bundle, which also answers to the name of dsh's package for the same job.
 pub fn built_in_bundle(name: &str) -> Option<&'static str> {
     let name = match name.strip_prefix("@deepseek-ai/dsh-") {
-        Some(HEADLESS) => "agent",
+        Some(HEADLESS | "web-app") => "agent",
         package => package.map_or(name, |name| name.trim_end_matches("-app")),
     };
     BUNDLES.iter().find(|(known, _)| *known == name).map(|(_, patch)| *patch)

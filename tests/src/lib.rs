@@ -1,11 +1,13 @@
 //! What the black-box tests and the benchmark share: a scratch home for the built binary, and clients to drive it.
 
+mod browser;
 mod mcp_client;
 mod model;
 mod peers;
 mod processes;
 mod sandbox;
 
+pub use browser::Browser;
 pub use mcp_client::{McpClient, text};
 pub use model::{Format, Hold, Model, ModelRequest, Reply};
 pub use peers::{conformance, installed_by, newer_node, node_peers, python_peers};

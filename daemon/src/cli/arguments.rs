@@ -66,6 +66,14 @@ pub enum Command {
         #[command(flatten)]
         http: HttpFlags,
     },
+    /// Run the daemon with an agent, and print a link to its console; runs the profile web
+    Web {
+        /// Also follow files in the workspace, and restart a plugin when its code changes
+        #[arg(long)]
+        watch: bool,
+        #[command(flatten)]
+        http: HttpFlags,
+    },
     /// Serve every tool over MCP on stdin and stdout
     Mcp {
         #[command(flatten)]

@@ -4,7 +4,7 @@ use super::connect::variant;
 use super::log_printer::LogPrinter;
 use super::{Failure, Invocation, Result, configuration, failed, output, status, usage};
 use crate::daemon::Daemon;
-use crate::home::{Address, Claim, Home, Socket};
+use crate::home::{Address, Claim, Endpoint, Home, Socket};
 use crate::lifecycle::State;
 use crate::process;
 use crate::reload::Reloader;
@@ -66,7 +66,12 @@ impl Signals {
     }
 }
 
-pub(super) async fn run(invocation: Invocation, http: HttpFlags, watch: bool) -> Result {
+pub(super) async fn run(
+    invocation: Invocation,
+    http: HttpFlags,
+    watch: bool,
+    announce: impl FnOnce(&Endpoint) -> Result,
+) -> Result {
     let (home, choice, mut signals) = (Home::open().map_err(usage)?, invocation.choice()?, Signals::new()?);
     let (composition, address) = (invocation.compose(&choice)?, home.address(&choice, None));
     configuration::warn(&composition.warnings);
@@ -74,9 +79,10 @@ pub(super) async fn run(invocation: Invocation, http: HttpFlags, watch: bool) ->
         return Err(failed(format!("a daemon is already running with {}", choice.flags())));
     };
     let port = Port::bind(&home, http).map_err(usage)?;
-    let url = port.endpoint().url;
+    let endpoint = port.endpoint();
     lock.record(&choice, Some(port.endpoint()))?;
     let listeners = Sockets::bind(&address)?;
+    announce(&endpoint)?;
     let daemon = Daemon::start(&home, choice.clone(), invocation.limits.clone(), &composition);
     let printer = LogPrinter::start();
     printer.follow(daemon);
@@ -87,7 +93,8 @@ pub(super) async fn run(invocation: Invocation, http: HttpFlags, watch: bool) ->
         env!("CARGO_PKG_VERSION"),
         socket.display()
     ));
-    printer.say(format!("serving MCP at {url}"));
+    printer.say(format!("serving MCP at {}", endpoint.url));
+    printer.say(format!("serving the console at {}", endpoint.console()));
 
     Reloader::start(daemon, composition, invocation.composer(&choice), watch, Box::new(|_| {}))?;
     let lock = Arc::new(Mutex::new(lock));

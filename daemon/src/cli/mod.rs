@@ -19,6 +19,7 @@ mod sessions;
 mod snippet;
 mod status;
 mod token;
+mod web;
 
 use crate::BuiltIn;
 use crate::compose::{self, Composition};
@@ -86,7 +87,8 @@ pub fn main(built_in: &'static [BuiltIn]) -> ExitCode {
 impl Invocation {
     async fn run(self, command: Command) -> Result {
         match command {
-            Command::Run { watch, http } => hosting::run(self, http, watch).await,
+            Command::Run { watch, http } => hosting::run(self, http, watch, |_| Ok(())).await,
+            Command::Web { watch, http } => web::run(self, http, watch).await,
             Command::Serve { settings } => hosting::serve_on_demand(self, &settings).await,
             Command::Agent(flags) => agent::run(self, flags).await,
             Command::Sessions(flags) => sessions::run(self, flags).await,

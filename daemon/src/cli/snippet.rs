@@ -74,15 +74,10 @@ fn by_url(invocation: &Invocation, view: &View) -> Result<Entry> {
         check(invocation, &choice, view)?;
     }
     let mut entry = vec![("url", url_of(&endpoint.url, view).into())];
-    let token = match (endpoint.auth, view.preset.as_deref()) {
-        (Auth::None, _) => return Ok(entry),
-        (Auth::Stored, preset) => crate::token::obtain(&Home::open().map_err(usage)?, preset).map_err(usage)?,
-        (Auth::Given, None) if crate::token::given().map_err(usage)?.is_none() => {
-            return Err(Failure::Usage("the daemon's token was given in PLUGD_TOKEN; set that here too".into()));
-        }
-        (Auth::Given, preset) => token::find(preset)?,
-    };
-    entry.push(("headers", json!({"Authorization": format!("Bearer {}", token.secret)})));
+    if endpoint.auth != Auth::None {
+        let token = token::accepted_at(&endpoint, view.preset.as_deref())?;
+        entry.push(("headers", json!({"Authorization": format!("Bearer {}", token.secret)})));
+    }
     Ok(entry)
 }
 

@@ -1,16 +1,27 @@
 //! `plugd token`.
 
 use super::{Failure, Invocation, Result, failed, output, snippet, usage};
-use crate::home::Home;
+use crate::home::{Auth, Endpoint, Home};
 use crate::serve::mcp::View;
 use crate::token::{self, Token};
 use std::sync::Arc;
 
 /// The token that a daemon started with this process's variables would accept.
-pub(super) fn find(preset: Option<&str>) -> Result<Arc<Token>> {
+fn find(preset: Option<&str>) -> Result<Arc<Token>> {
     match token::given().map_err(usage)? {
         Some(given) if preset.is_none() => Ok(given),
         _ => token::obtain(&Home::open().map_err(usage)?, preset).map_err(usage),
+    }
+}
+
+/// The token that a running daemon accepts.
+pub(super) fn accepted_at(endpoint: &Endpoint, preset: Option<&str>) -> Result<Arc<Token>> {
+    match (endpoint.auth, preset) {
+        (Auth::Stored, _) => token::obtain(&Home::open().map_err(usage)?, preset).map_err(usage),
+        (Auth::Given, None) if token::given().map_err(usage)?.is_none() => {
+            Err(Failure::Usage("the daemon's token was given in PLUGD_TOKEN; set that here too".into()))
+        }
+        _ => find(preset),
     }
 }
 

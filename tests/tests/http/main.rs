@@ -4,6 +4,7 @@ mod access;
 mod agent;
 mod client;
 mod connect;
+mod console;
 mod legacy;
 mod lifetime;
 mod limits;

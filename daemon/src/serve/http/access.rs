@@ -1,5 +1,6 @@
 //! Who may speak to the port: the checks of `Host`, `Origin` and the token.
 
+use super::clients::TENDING_INTERVAL;
 use super::response::Refusal;
 use crate::settings::HttpFlags;
 use crate::token::{Keyring, Token};
@@ -35,15 +36,26 @@ impl Access {
     pub fn check_origin(&self, headers: &HeaderMap) -> Result<Option<HeaderValue>, Refusal> {
         let Some(header) = headers.get(ORIGIN) else { return Ok(None) };
         let origin = header.to_str().unwrap_or_default();
-        let is_own = origin.strip_prefix("http://").or(origin.strip_prefix("https://")).is_some_and(|authority| {
-            let (name, port) = split_port(authority);
-            let is_local = name == "localhost" || ip(name).is_some_and(|ip| ip.is_loopback());
-            authority.eq_ignore_ascii_case(host(headers)) || is_local && port == Some(self.address.port())
-        });
-        if is_own || self.origins.iter().any(|allowed| allowed.eq_ignore_ascii_case(origin)) {
+        if self.is_own(origin, headers) || self.origins.iter().any(|allowed| allowed.eq_ignore_ascii_case(origin)) {
             return Ok(Some(header.clone()));
         }
         Err(Refusal::new(StatusCode::FORBIDDEN, "plugd takes no requests from this Origin (see --allow-origin)"))
+    }
+
+    /// `--allow-origin` opens MCP to a page, and not the control API.
+    pub fn check_own_origin(&self, headers: &HeaderMap) -> Result<(), Refusal> {
+        if headers.get(ORIGIN).is_none_or(|origin| self.is_own(origin.to_str().unwrap_or_default(), headers)) {
+            return Ok(());
+        }
+        Err(Refusal::new(StatusCode::FORBIDDEN, "only the console's own page may use the control API"))
+    }
+
+    fn is_own(&self, origin: &str, headers: &HeaderMap) -> bool {
+        origin.strip_prefix("http://").or(origin.strip_prefix("https://")).is_some_and(|authority| {
+            let (name, port) = split_port(authority);
+            let is_local = name == "localhost" || ip(name).is_some_and(|ip| ip.is_loopback());
+            authority.eq_ignore_ascii_case(host(headers)) || is_local && port == Some(self.address.port())
+        })
     }
 
     pub fn authenticate(&self, headers: &HeaderMap) -> Result<Arc<Token>, Refusal> {
@@ -52,9 +64,23 @@ impl Access {
             let advice = "send the header \"Authorization: Bearer TOKEN\"; `plugd token` prints the token";
             return Err(Refusal::new(StatusCode::UNAUTHORIZED, advice));
         };
-        self.keyring.find(secret.trim_ascii()).ok_or_else(|| {
+        self.find(secret.trim_ascii())
+    }
+
+    pub fn find(&self, secret: &[u8]) -> Result<Arc<Token>, Refusal> {
+        self.keyring.find(secret).ok_or_else(|| {
             Refusal::new(StatusCode::UNAUTHORIZED, "the token is wrong or was revoked; `plugd token` prints one")
         })
+    }
+
+    pub fn is_valid(&self, token: &Token) -> bool {
+        self.keyring.find(token.secret.as_bytes()).as_deref() == Some(token)
+    }
+
+    pub async fn until_revoked(&self, token: &Token) {
+        while self.is_valid(token) {
+            tokio::time::sleep(TENDING_INTERVAL).await;
+        }
     }
 }
 

@@ -15,7 +15,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 /// How often expired sessions and revoked tokens are looked for.
-const TENDING_INTERVAL: Duration = Duration::from_secs(1);
+pub(super) const TENDING_INTERVAL: Duration = Duration::from_secs(1);
 
 /// Who a request is from, and what it sees. A session serves only the seat that opened it.
 #[derive(Clone, PartialEq)]
@@ -161,10 +161,7 @@ impl Server {
             let mut judged: Vec<(Arc<Token>, bool)> = Vec::new();
             let mut is_valid = |token: &Arc<Token>| match judged.iter().find(|(known, _)| known == token) {
                 Some((_, valid)) => *valid,
-                None => {
-                    let found = self.access.keyring.find(token.secret.as_bytes());
-                    judged.push_mut((Arc::clone(token), found.as_ref() == Some(token))).1
-                }
+                None => judged.push_mut((Arc::clone(token), self.access.is_valid(token))).1,
             };
             let mut is_revoked = |client: &Client| !client.seat.token.as_ref().is_none_or(&mut is_valid);
             let has_expired =

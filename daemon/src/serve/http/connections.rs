@@ -6,9 +6,12 @@ use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use std::convert::Infallible;
 use std::io::Write;
+use std::pin::Pin;
+use std::sync::Arc;
 use std::time::Duration;
 use tokio::io::AsyncWriteExt;
 use tokio::net::{TcpListener, TcpStream};
+use tokio::sync::{Mutex, OwnedMutexGuard};
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
@@ -21,8 +24,8 @@ const LINGER: Duration = Duration::from_secs(5);
 const FULL: &str = "HTTP/1.1 503 Service Unavailable\r\nconnection: close\r\nretry-after: 1\r\n\r\n\
     plugd has too many connections (see --max-connections)\n";
 
-pub(super) async fn serve(server: &'static Server, listener: TcpListener, closing: CancellationToken) {
-    let mut connections = JoinSet::new();
+pub(super) async fn serve(server: &'static Server, listener: TcpListener) {
+    let (closing, mut connections) = (&server.closing, JoinSet::new());
     loop {
         tokio::select! {
             biased;
@@ -42,24 +45,28 @@ pub(super) async fn serve(server: &'static Server, listener: TcpListener, closin
     while connections.join_next().await.is_some() {}
 }
 
-async fn attend(server: &'static Server, mut stream: TcpStream, closing: CancellationToken) {
+async fn attend(server: &'static Server, stream: TcpStream, closing: CancellationToken) {
     let _ = stream.set_nodelay(true);
     let _ = rustix::net::sockopt::set_tcp_user_timeout(&stream, STALL_MILLIS);
-    converse(server, &mut stream, &closing).await;
+    // It is lent, to hyper and after an upgrade to the WebSocket, and comes back when they are done.
+    let stream = Arc::new(Mutex::new(stream));
+    converse(server, Arc::clone(&stream).lock_owned().await, &closing).await;
+    let mut stream = stream.lock().await;
     let linger = async {
         stream.shutdown().await.ok();
-        tokio::io::copy(&mut stream, &mut tokio::io::sink()).await
+        tokio::io::copy(&mut *stream, &mut tokio::io::sink()).await
     };
     closing.run_until_cancelled(tokio::time::timeout(LINGER, linger)).await;
 }
 
-async fn converse(server: &'static Server, stream: &mut TcpStream, closing: &CancellationToken) {
+async fn converse(server: &'static Server, stream: OwnedMutexGuard<TcpStream>, closing: &CancellationToken) {
     let service = service_fn(|request| async { Ok::<_, Infallible>(server.respond(request).await) });
     let connection = http1::Builder::new()
         .timer(TokioTimer::new())
         .header_read_timeout(server.flags.read_timeout)
         .max_buf_size(READ_BUFFER)
-        .serve_connection(TokioIo::new(stream), service);
+        .serve_connection(TokioIo::new(Pin::new(stream)), service)
+        .with_upgrades();
     let mut connection = std::pin::pin!(connection);
     if closing.run_until_cancelled(connection.as_mut()).await.is_none() {
         connection.as_mut().graceful_shutdown();

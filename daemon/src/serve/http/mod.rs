@@ -1,7 +1,7 @@
 //! MCP over Streamable HTTP, in both eras on one endpoint. This is a transport: a [`Session`] does the protocol.
 //!
 //! A request passes `access` and `routes`. Then `post` gives its message to one of the `clients`, and `exchange` turns
-//! what the session sends into the response.
+//! what the session sends into the response. The `console` shares the port.
 //!
 //! [`Session`]: super::mcp::Session
 
@@ -9,6 +9,7 @@ mod access;
 mod budget;
 mod clients;
 mod connections;
+mod console;
 mod exchange;
 mod modern;
 mod post;
@@ -20,6 +21,7 @@ pub use routes::url_of;
 use super::mcp::Gateway;
 use crate::home::{Auth, Endpoint, Home};
 use crate::settings::HttpFlags;
+use crate::text::random_token;
 use crate::token::Keyring;
 use anyhow::{Context, ensure};
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
@@ -43,7 +45,10 @@ struct Server {
     access: access::Access,
     clients: clients::Clients,
     budgets: budget::Budgets,
+    /// Opens the console's files.
+    pass: String,
     draining: CancellationToken,
+    closing: CancellationToken,
 }
 
 impl Port {
@@ -86,8 +91,9 @@ impl Port {
     ) -> JoinHandle<()> {
         let Self { listener, access, flags } = self;
         let (clients, budgets) = (Default::default(), budget::Budgets::new(gateway.daemon.limits.max_frame, &flags));
-        let server: &Server = Box::leak(Box::new(Server { gateway, flags, access, clients, budgets, draining }));
+        let server = Server { gateway, flags, access, clients, budgets, pass: random_token(), draining, closing };
+        let server: &Server = Box::leak(Box::new(server));
         tokio::spawn(server.tend_clients());
-        tokio::spawn(connections::serve(server, listener, closing))
+        tokio::spawn(connections::serve(server, listener))
     }
 }

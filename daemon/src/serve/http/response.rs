@@ -41,6 +41,11 @@ pub(super) fn set(response: &mut Response, name: impl header::IntoHeaderName, va
     response.headers_mut().insert(name, HeaderValue::from_static(value));
 }
 
+/// For a value that plugd has put together, with nothing from outside in it.
+pub(super) fn set_own(response: &mut Response, name: impl header::IntoHeaderName, value: String) {
+    response.headers_mut().insert(name, value.try_into().expect("plugd's own headers are valid"));
+}
+
 /// A request that the transport answers itself.
 pub(super) struct Refusal {
     pub status: StatusCode,

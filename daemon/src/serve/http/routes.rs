@@ -2,7 +2,7 @@
 
 use super::clients::Seat;
 use super::response::{self, Refusal, Response};
-use super::{Server, exchange, post};
+use super::{Server, console, exchange, post};
 use crate::mcp::era;
 use crate::mcp::headers::SESSION;
 use crate::serve::mcp::View;
@@ -25,6 +25,9 @@ impl Server {
             Ok(origin) => origin,
             Err(refusal) => return refusal.into_response(),
         };
+        if console::is_for_console(request.uri().path()) {
+            return Box::pin(self.console(request)).await.unwrap_or_else(Refusal::into_response);
+        }
         let mut response = match *request.method() {
             Method::OPTIONS if origin.is_some() => preflight(headers),
             _ => self.route(request).await.unwrap_or_else(Refusal::into_response),
