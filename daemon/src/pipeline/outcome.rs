@@ -67,7 +67,8 @@ impl Outcome {
     /// Replaces the content. The value is then withheld from MCP clients, or it would show what was taken out.
     pub(super) fn with_content(self, content: Json) -> Self {
         let result = self.to_result();
-        let result = ToolResult { content: Some(content), value_withheld: result.value.is_some(), ..result };
+        let value_withheld = result.value.is_some() || result.meta.is_some();
+        let result = ToolResult { content: Some(content), value_withheld, ..result };
         Self::Result { result, structured: false }
     }
 }

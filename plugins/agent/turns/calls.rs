@@ -105,7 +105,7 @@ impl Invocation {
         // Only the pipeline can say whether a call that was cancelled had begun.
         let execute = async { context.execute_until(&self.name, self.arguments.clone()?, &stop).await };
         let result = match execute.await {
-            Ok(result) => result,
+            Ok(result) => result.without_withheld(),
             Err(fault) => return (vec![failed_call(&self.id, &self.name, fault).draft()], false),
         };
         let shown = stop.run_until_cancelled(self.present(&context, Some(result.clone()))).await;

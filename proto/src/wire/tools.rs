@@ -77,6 +77,11 @@ pub struct ToolResult {
 }
 
 impl ToolResult {
+    /// What may be shown. Once the content was replaced, `meta` is as likely as the value to hold what was taken out.
+    pub fn without_withheld(self) -> Self {
+        if self.value_withheld { Self { value: None, meta: None, ..self } } else { self }
+    }
+
     pub fn of(value: Json) -> Self {
         Self { value: Some(value), ..Self::default() }
     }

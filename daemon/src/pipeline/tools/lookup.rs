@@ -5,7 +5,7 @@ use crate::pipeline::reach::{SHORT_BUDGET, Waiter, deliver};
 use crate::pipeline::{Caller, Purpose, Running};
 use crate::registry::{Admission, Generation, Tool};
 use crate::text::{cut, did_you_mean};
-use plugd_proto::wire::{Method, Present, Presentation, ToolHook};
+use plugd_proto::wire::{Method, Present, Presentation, ToolHook, ToolResult};
 use plugd_proto::{Code, Fault};
 use std::sync::Arc;
 
@@ -75,7 +75,7 @@ pub async fn present(caller: &Caller, request: &Present) -> Result<Presentation,
         let question = |tool: &Tool| Present {
             name: tool.definition.name.clone(),
             arguments: arguments.clone(),
-            result: result.clone(),
+            result: result.clone().map(ToolResult::without_withheld),
         };
         presentation = ask(caller, &request.name, question).await?;
     }
