@@ -23,6 +23,30 @@ pub trait Control {
     #[method(name = "tools")]
     async fn tools(&self, preset: Option<String>, wait_ms: Option<u64>) -> RpcResult<Vec<ToolInfo>>;
 
+    #[method(name = "tool")]
+    async fn tool(&self, name: String, preset: Option<String>) -> RpcResult<Option<ToolInfo>>;
+
+    /// The first item has every tool in brief, and each later one what has changed.
+    #[subscription(name = "watch_tools" => "tools_changed", unsubscribe = "watch_tools_stop", item = Json)]
+    async fn watch_tools(&self, preset: Option<String>) -> SubscriptionResult;
+
+    #[method(name = "presets")]
+    async fn presets(&self) -> RpcResult<Vec<String>>;
+
+    /// The tool's card for a call, or with `result` for its outcome.
+    #[method(name = "present")]
+    async fn present(
+        &self,
+        name: String,
+        arguments: Json,
+        result: Option<ToolResult>,
+        preset: Option<String>,
+    ) -> RpcResult<Option<Json>>;
+
+    /// Each text as a tree of harmless elements.
+    #[method(name = "markdown")]
+    async fn markdown(&self, texts: Vec<String>) -> RpcResult<Json>;
+
     #[method(name = "prompt")]
     async fn prompt(&self, preset: Option<String>, wait_ms: Option<u64>) -> RpcResult<Prompt>;
 

@@ -3,7 +3,9 @@
 
 mod api;
 mod calls;
+mod markdown;
 mod server;
+mod tools;
 
 pub use api::*;
 

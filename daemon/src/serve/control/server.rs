@@ -1,11 +1,10 @@
 //! The daemon's side of the control API.
 
-use super::{BAD_USAGE, ControlServer, FAILED, ToolInfo, calls};
+use super::{BAD_USAGE, ControlServer, FAILED, ToolInfo, calls, markdown, tools};
 use crate::compose::Row;
 use crate::daemon::Daemon;
 use crate::lifecycle::{Drain, RowId};
 use crate::pipeline::{self, Caller, Origin, ToolRequest};
-use crate::registry::Tool;
 use crate::reload::{Cause, Reloader, Report, Unapplied};
 use crate::settings::millis;
 use crate::supervise::{Operation, RowStatus};
@@ -14,7 +13,7 @@ use jsonrpsee::core::{RpcResult, SubscriptionResult, async_trait};
 use jsonrpsee::types::ErrorObjectOwned;
 use jsonrpsee::{PendingSubscriptionAcceptError, PendingSubscriptionSink, SubscriptionSink};
 use plugd_proto::Json;
-use plugd_proto::wire::{Approval, ApprovalRequest, Job, Prompt, Serve};
+use plugd_proto::wire::{Approval, ApprovalRequest, Job, Present, Prompt, Serve, ToolResult};
 use serde_json::value::to_raw_value;
 use std::sync::Arc;
 use std::time::Duration;
@@ -100,19 +99,35 @@ impl ControlServer for Control {
     async fn tools(&self, preset: Option<String>, wait_ms: Option<u64>) -> RpcResult<Vec<ToolInfo>> {
         let caller = self.caller(preset.as_deref())?;
         self.wait_for_boot(wait_ms).await;
-        let info = |tool: &Arc<Tool>| {
-            let public = tool.public_definition();
-            ToolInfo {
-                name: public.name,
-                description: public.description,
-                row: tool.row.id.clone(),
-                parameters: public.parameters.unwrap_or_default(),
-                output: public.output,
-                annotations: public.annotations,
-                timeout_ms: tool.timeout.as_millis() as u64,
-            }
-        };
-        Ok(caller.tools().iter().map(info).collect())
+        Ok(caller.tools().iter().map(tools::info).collect())
+    }
+
+    async fn tool(&self, name: String, preset: Option<String>) -> RpcResult<Option<ToolInfo>> {
+        Ok(self.caller(preset.as_deref())?.tools().iter().find(|tool| *tool.name == name).map(tools::info))
+    }
+
+    async fn watch_tools(&self, pending: PendingSubscriptionSink, preset: Option<String>) -> SubscriptionResult {
+        let Some((sink, caller)) = accept(pending, self.caller(preset.as_deref())).await? else { return Ok(()) };
+        tools::watch(sink, caller).await
+    }
+
+    async fn presets(&self) -> RpcResult<Vec<String>> {
+        Ok(self.0.registry.presets().iter().map(|preset| preset.name.to_string()).collect())
+    }
+
+    async fn present(
+        &self,
+        name: String,
+        arguments: Json,
+        result: Option<ToolResult>,
+        preset: Option<String>,
+    ) -> RpcResult<Option<Json>> {
+        let shown = pipeline::present(&self.caller(preset.as_deref())?, &Present { name, arguments, result }).await;
+        shown.map(|shown| shown.card).map_err(|fault| error(FAILED, fault.message))
+    }
+
+    async fn markdown(&self, texts: Vec<String>) -> RpcResult<Json> {
+        markdown::parse_all(texts).await.map_err(|message| error(BAD_USAGE, message))
     }
 
     async fn prompt(&self, preset: Option<String>, wait_ms: Option<u64>) -> RpcResult<Prompt> {

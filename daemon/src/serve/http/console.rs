@@ -21,6 +21,10 @@ const HTML: &str = "text/html; charset=utf-8";
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; \
     connect-src 'self'; frame-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; \
     require-trusted-types-for 'script'; trusted-types 'none'";
+/// A plugin's own card runs in this page, with an origin that is nobody's. Where it may go is up to `frame-src` above.
+const CARD_FRAME: &str = "ui/cards/frame.html";
+const CARD_POLICY: &str = "sandbox allow-scripts; default-src 'none'; script-src 'unsafe-inline'; \
+    style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'self'";
 
 #[derive(rust_embed::Embed)]
 #[folder = "console"]
@@ -116,7 +120,12 @@ fn file(path: &str) -> Result<Response, Refusal> {
         Some("svg") => "image/svg+xml",
         _ => return Err(missing()),
     };
-    Ok(response::whole(StatusCode::OK, kind, Cow::into_owned(Files::get(path).ok_or_else(missing)?.data)))
+    let mut response =
+        response::whole(StatusCode::OK, kind, Cow::into_owned(Files::get(path).ok_or_else(missing)?.data));
+    if path == CARD_FRAME {
+        response::set(&mut response, header::CONTENT_SECURITY_POLICY, CARD_POLICY);
+    }
+    Ok(response)
 }
 
 fn sign_in_page() -> Response {
