@@ -4,7 +4,7 @@ use crate::compose::{Composition, Row, Secrets};
 use crate::home::Home;
 use crate::logs::Logs;
 use crate::mcp::Switchboard;
-use crate::pipeline::{Approvals, Feeds, Frame, Intake, Jobs};
+use crate::pipeline::{Approvals, Audience, Feeds, Frame, Intake, Jobs};
 use crate::process;
 use crate::registry::Registry;
 use crate::reload::Reloader;
@@ -38,6 +38,7 @@ pub struct Daemon {
     pub registry: Registry,
     pub intake: Intake,
     pub feeds: Feeds,
+    pub audience: Audience,
     pub approvals: Approvals,
     pub jobs: Jobs,
     pub mcp: Switchboard,
@@ -64,6 +65,7 @@ impl Daemon {
             supervisor,
             intake: Intake::default(),
             feeds: Feeds::default(),
+            audience: Audience::default(),
             approvals: Approvals::default(),
             jobs: Jobs::default(),
             mcp: Switchboard::default(),

@@ -34,6 +34,7 @@ pub async fn dispatch(caller: &Caller, sender: &Arc<Generation>, dispatch: &Disp
 pub fn is_heard_by_others(caller: &Caller, sender: &Generation, event: &str) -> bool {
     let listeners = caller.daemon.registry.listeners(event);
     listeners.iter().any(|listener| listener.row.index != sender.row().index && caller.lineage.reaches(listener))
+        || caller.daemon.audience.hears(event)
 }
 
 async fn parallel(mut walk: Walk<'_>, caller: &Caller, payload: &Json) -> Result<(), Fault> {

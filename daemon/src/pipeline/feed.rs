@@ -79,6 +79,7 @@ impl Feeds {
         payload: &Json,
         except: Option<usize>,
     ) {
+        daemon.audience.tell(event, payload);
         let hears = |listener: &&Arc<Listener>| except != Some(listener.row.index) && lineage.reaches(listener);
         for listener in daemon.registry.listeners(event).iter().filter(hears) {
             self.push(daemon, listener, lineage, payload, false);
@@ -87,6 +88,7 @@ impl Feeds {
 
     /// Emits an event of the daemon's own, which the listeners of every preset hear.
     pub fn announce(&self, daemon: &'static Daemon, event: &str, payload: &Json) {
+        daemon.audience.tell(event, payload);
         for listener in daemon.registry.listeners(event).iter() {
             let origin = Origin::own(daemon, daemon.registry.generation(listener.generation).as_deref());
             self.push(daemon, listener, &Lineage::new(origin), payload, false);

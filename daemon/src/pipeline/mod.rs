@@ -3,6 +3,7 @@
 //! Calls read the registry and talk to links directly. They never pass through the supervisor.
 
 mod approval;
+mod audience;
 mod budget;
 mod caller;
 mod entrance;
@@ -21,6 +22,7 @@ mod waterfall;
 mod workspace;
 
 pub use approval::Approvals;
+pub use audience::{Audience, EventBatch};
 pub use caller::{Caller, Origin, Updates};
 pub use events::{dispatch, is_heard_by_others};
 pub use feed::Feeds;

@@ -85,6 +85,14 @@ pub trait Control {
     #[subscription(name = "call" => "call_update", unsubscribe = "call_cancel", item = CallUpdate)]
     async fn call(&self, name: String, arguments: Json, preset: Option<String>) -> SubscriptionResult;
 
+    /// The emitted events of these names, in order.
+    #[subscription(name = "watch_events", unsubscribe = "watch_events_stop", item = crate::pipeline::EventBatch)]
+    async fn watch_events(&self, names: Vec<String>) -> SubscriptionResult;
+
+    /// The names of the services that exist, whenever they change.
+    #[subscription(name = "watch_services", unsubscribe = "watch_services_stop", item = Vec<String>)]
+    async fn watch_services(&self) -> SubscriptionResult;
+
     /// Like `call`, for a method of a service. It first waits as `tools` does.
     #[subscription(name = "service" => "service_update", unsubscribe = "service_cancel", item = ServiceUpdate)]
     async fn service(

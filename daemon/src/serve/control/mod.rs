@@ -3,6 +3,7 @@
 
 mod api;
 mod calls;
+mod happenings;
 mod markdown;
 mod server;
 mod tools;

@@ -192,6 +192,14 @@ impl ControlServer for Control {
         calls::tool(sink, caller, ToolRequest { name, arguments, extras: Default::default() }).await
     }
 
+    async fn watch_events(&self, pending: PendingSubscriptionSink, names: Vec<String>) -> SubscriptionResult {
+        super::happenings::events(self.0, pending, names).await
+    }
+
+    async fn watch_services(&self, pending: PendingSubscriptionSink) -> SubscriptionResult {
+        super::happenings::services(self.0, pending).await
+    }
+
     async fn service(
         &self,
         pending: PendingSubscriptionSink,
