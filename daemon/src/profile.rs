@@ -20,10 +20,15 @@ const EMPTY_PATCH: &str =
     "# Patches to this profile, applied after its bundles. `plugd dump-config` shows the result.\n";
 
 /// The bundles that the binary carries: each name, and its patch.
-pub const BUNDLES: &[(&str, &str)] =
-    &[("base", include_str!("../bundles/base.yml")), ("agent", include_str!("../bundles/agent.yml"))];
+pub const BUNDLES: &[(&str, &str)] = &[
+    ("base", include_str!("../bundles/base.yml")),
+    ("agent", include_str!("../bundles/agent.yml")),
+    (WEB, include_str!("../bundles/web.yml")),
+];
+/// dsh has one package for these two.
+const WEB_APP: &str = concat!(include_str!("../bundles/agent.yml"), include_str!("../bundles/web.yml"));
 /// The bundles that a new profile of each name starts with. Any other starts with none.
-const TEMPLATES: &[(&str, &[&str])] = &[(DEFAULT, &[]), (HEADLESS, &["base", "agent"]), (WEB, &["base", "agent"])];
+const TEMPLATES: &[(&str, &[&str])] = &[(DEFAULT, &[]), (HEADLESS, &["base", "agent"]), (WEB, &["base", "agent", WEB])];
 
 #[derive(Clone, Debug)]
 pub struct Profile {
@@ -33,7 +38,8 @@ pub struct Profile {
 /// The patch of a built-in bundle, which also answers to the name of dsh's package for the same job.
 pub fn built_in_bundle(name: &str) -> Option<&'static str> {
     let name = match name.strip_prefix("@deepseek-ai/dsh-") {
-        Some(HEADLESS | "web-app") => "agent",
+        Some(HEADLESS) => "agent",
+        Some("web-app") => return Some(WEB_APP),
         package => package.map_or(name, |name| name.trim_end_matches("-app")),
     };
     BUNDLES.iter().find(|(known, _)| *known == name).map(|(_, patch)| *patch)

@@ -21,13 +21,23 @@ pub struct Log {
     pub history: History,
     /// Whether a call is running turns on it.
     pub is_driven: bool,
+    /// Whether it has been claimed since it was last given up.
+    pub is_claimed: bool,
     /// Gets each event once it is stored.
     pub watcher: Option<Call>,
 }
 
 impl Log {
     pub fn new(context: Context, session: String) -> Self {
-        Self { context, session, header: None, history: History::default(), is_driven: false, watcher: None }
+        Self {
+            context,
+            session,
+            header: None,
+            history: History::default(),
+            is_driven: false,
+            is_claimed: false,
+            watcher: None,
+        }
     }
 
     /// Takes the log for this daemon, reads what others have added, and closes a turn that was left open.
@@ -51,6 +61,7 @@ impl Log {
 
     async fn try_refresh(&mut self) -> Result<()> {
         let Empty {} = self.context.call(SESSIONS, "claim", Id { session: self.session.clone() }).await?;
+        self.is_claimed = true;
         // Most of a log is chunks, and a finished reply stands for its own.
         let chunks = vec![AssistantChunks::TYPE.to_owned()];
         let news = Read { except: chunks.clone(), ..self.since(self.history.next) };
@@ -72,6 +83,12 @@ impl Log {
     /// Gives the log up, and forgets it.
     pub async fn release(&mut self) -> Result<()> {
         (self.header, self.history) = (None, History::default());
+        self.give_up_claim().await
+    }
+
+    /// The history stays, and the next [`Self::refresh`] adds what others have written.
+    pub async fn give_up_claim(&mut self) -> Result<()> {
+        self.is_claimed = false;
         self.context.call(SESSIONS, "release", Id { session: self.session.clone() }).await.map(|Empty {}| ())
     }
 

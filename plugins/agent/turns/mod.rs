@@ -13,11 +13,13 @@ mod retries;
 mod roster;
 mod scope;
 mod service;
+mod sharing;
 mod turn;
 
 use plugd_sdk::agent::agents::AGENTS;
+use plugd_sdk::agent::hooks;
 use plugd_sdk::agent::llm::Options;
-use plugd_sdk::{Context, Listener, Plugin, Result, Service, wire};
+use plugd_sdk::{Context, Empty, Listener, Plugin, Result, Service, wire};
 use service::Agents;
 use std::num::{NonZeroU64, NonZeroUsize};
 use std::sync::Arc;
@@ -39,6 +41,8 @@ struct Config {
     retry_delay_ms: u64,
     /// How many notices of jobs may wake an idle agent between two messages of a person.
     job_wakes: u64,
+    /// How long an idle session may stay claimed, so that no other daemon can take it up.
+    release_idle_ms: u64,
     temperature: Option<f64>,
     /// The most tokens of one reply.
     max_tokens: Option<u64>,
@@ -55,6 +59,7 @@ impl Default for Config {
             retries: 5,
             retry_delay_ms: 500,
             job_wakes: 0,
+            release_idle_ms: 600_000,
             temperature: None,
             max_tokens: None,
             reasoning_effort: None,
@@ -80,10 +85,11 @@ async fn apply(context: Context, config: Config) -> Result<()> {
     macro_rules! service {
         ($($method:ident),*) => { Service::new(AGENTS)$(.method(stringify!($method), bound!($method)))* };
     }
-    context.register(service!(create, open, run, send, wake, cancel, compact, close)).await?;
+    context.register(service!(create, open, run, send, wake, cancel, compact, close, running)).await?;
     context.register(Listener::observe(wire::event::JOB_DONE, bound!(note_job))).await?;
+    tokio::spawn(context.disposed().clone().run_until_cancelled_owned(Arc::clone(&agents).share_idle_sessions()));
     context.on_dispose(|_| agents.stop_all());
-    Ok(())
+    context.emit(hooks::LOOP_STARTED, Empty {}).await
 }
 
 pub fn main() -> std::io::Result<()> {

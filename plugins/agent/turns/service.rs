@@ -19,6 +19,7 @@ use plugd_sdk::wire::Narrowing;
 use plugd_sdk::{Call, Code, Context, Empty, Json, Result};
 use std::sync::Arc;
 use std::time::Duration;
+use tokio::sync::Notify;
 
 /// How long the turns get to write their ends when the plugin is disposed.
 const LAST_WRITES: Duration = Duration::from_secs(3);
@@ -26,16 +27,27 @@ const LAST_WRITES: Duration = Duration::from_secs(3);
 pub struct Agents {
     pub context: Context,
     pub config: Config,
+    /// Tells of each use of a session.
+    pub used: Notify,
     roster: Mutex<Roster>,
 }
 
 impl Agents {
     pub fn new(context: &Context, config: Config) -> Self {
-        Self { context: context.detached(), config, roster: Mutex::default() }
+        Self { context: context.detached(), config, used: Notify::new(), roster: Mutex::default() }
     }
 
     pub fn agent(&self, id: &str) -> Arc<Agent> {
+        self.used.notify_one();
         self.roster.lock().get(&self.context, id)
+    }
+
+    pub fn all(&self) -> Vec<Arc<Agent>> {
+        self.roster.lock().all()
+    }
+
+    pub async fn running(self: Arc<Self>, _: Empty, _: Call) -> Result<Vec<String>> {
+        Ok(self.all().iter().filter(|agent| agent.is_running()).map(|agent| agent.id.clone()).collect())
     }
 
     pub async fn create(self: Arc<Self>, create: Create, call: Call) -> Result<Status> {
@@ -118,7 +130,7 @@ impl Agents {
     }
 
     pub async fn stop_all(self: Arc<Self>) -> Result<()> {
-        let stopped: Vec<_> = self.roster.lock().all().iter().map(|agent| agent.stop()).collect();
+        let stopped: Vec<_> = self.all().iter().map(|agent| agent.stop()).collect();
         Ok(tokio::time::timeout(LAST_WRITES, join_all(stopped)).await.map(drop)?)
     }
 }

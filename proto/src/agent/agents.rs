@@ -9,6 +9,7 @@
 //! | `cancel` | [`Id`](super::sessions::Id) | | `{}`, once the agent is idle |
 //! | `compact` | the same | | a [`Status`] |
 //! | `close` | the same | | `{}`, once its jobs are killed and its log released |
+//! | `running` | `{}` | | the ids of the sessions whose agents are running |
 
 use super::llm::{Block, Usage};
 use super::sessions::Header;

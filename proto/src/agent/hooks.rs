@@ -1,4 +1,4 @@
-//! The events that the loop dispatches. Every payload names its session.
+//! The events that the loop dispatches. Every payload but an empty one names its session.
 //!
 //! | Event | Mode | Payload | A listener's value |
 //! |---|---|---|---|
@@ -8,6 +8,7 @@
 //! | [`TURN_STOPPING`] | serial | [`Place`] | none: it `send`s a steering message to keep the turn going |
 //! | [`SESSION_START`] | parallel | [`SessionStart`] | none |
 //! | [`CREATED`], [`DISPOSED`] | emit | [`Id`](super::sessions::Id) | |
+//! | [`LOOP_STARTED`] | emit | `{}` | |
 //! | [`STATUS`] | emit | [`Activity`] | |
 //! | [`ERROR`] | emit | [`Trouble`] | |
 //! | [`INSERTED`], [`CLAIMED`], [`DISCARDED`] | emit | [`Mail`] | |
@@ -28,6 +29,8 @@ pub const SESSION_START: &str = "agent/session-start";
 pub const CREATED: &str = "agent/created";
 /// It has let go of one.
 pub const DISPOSED: &str = "agent/disposed";
+/// A new process of the loop has started, so no turn is running. It names no session.
+pub const LOOP_STARTED: &str = "agent/loop-started";
 pub const STATUS: &str = "agent/status";
 pub const ERROR: &str = "agent/error";
 pub const INSERTED: &str = "agent/inbox/inserted";
