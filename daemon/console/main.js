@@ -2,11 +2,17 @@
 
 import { connect } from './lib/api.js'
 import { reportFailures, showShell } from './ui/shell.js'
+import * as approvals from './views/approvals/view.js'
+import * as calls from './views/calls/view.js'
+import * as jobs from './views/jobs/view.js'
 
 reportFailures()
 await connect()
 showShell(
   [
+    { name: 'calls', title: 'Calls', icon: 'pulse', ...calls },
+    { name: 'approvals', title: 'Approvals', icon: 'shield', ...approvals },
+    { name: 'jobs', title: 'Jobs', icon: 'clock', ...jobs },
   ],
   'plugins',
 )

@@ -4,7 +4,7 @@ use crate::compose::{Composition, Row, Secrets};
 use crate::home::Home;
 use crate::logs::Logs;
 use crate::mcp::Switchboard;
-use crate::pipeline::{Approvals, Audience, Feeds, Frame, Intake, Jobs};
+use crate::pipeline::{Approvals, Audience, Feeds, Frame, Intake, Jobs, Traffic};
 use crate::process;
 use crate::registry::Registry;
 use crate::reload::Reloader;
@@ -41,6 +41,7 @@ pub struct Daemon {
     pub audience: Audience,
     pub approvals: Approvals,
     pub jobs: Jobs,
+    pub traffic: Traffic,
     pub mcp: Switchboard,
     /// Unset in a daemon that only tries its rows.
     pub reloader: OnceLock<Reloader>,
@@ -68,6 +69,7 @@ impl Daemon {
             audience: Audience::default(),
             approvals: Approvals::default(),
             jobs: Jobs::default(),
+            traffic: Traffic::default(),
             mcp: Switchboard::default(),
         }));
         tokio::spawn(Supervisor::start(daemon, composition, memory_folder).run(inbox));

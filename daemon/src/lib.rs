@@ -16,6 +16,7 @@ mod lifecycle;
 mod link;
 mod logs;
 mod mcp;
+mod metrics;
 mod mount;
 mod pipeline;
 mod process;

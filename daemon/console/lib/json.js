@@ -2,7 +2,7 @@
 
 /** @type {JSON & { rawJSON(text: string): unknown }} */
 const json = /** @type {any} */ (JSON)
-const MANY_DIGITS = /\d[\d.]{15}/
+const MANY_DIGITS = /\d[\d.]{15}|\d[eE][+-]?\d{3}/
 
 /**
  * A number that a double cannot hold becomes an object that `JSON.stringify` writes as it was.

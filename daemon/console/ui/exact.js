@@ -2,6 +2,7 @@
 
 import { h } from '../lib/dom.js'
 import { pretty } from '../lib/json.js'
+import { folded } from './text.js'
 
 /** What cannot be seen, passes for a space, or reorders its neighbours. */
 const UNSEEN = /((?![\n\t ])[\p{Cc}\p{Cf}\p{Cs}\p{Z}\p{Default_Ignorable_Code_Point}\u2800])/u
@@ -32,9 +33,7 @@ export function exactArguments(value) {
     h('dd', {}, h('pre', {}, exact(member && typeof member === 'string' ? member : pretty(member)))),
   ])
   if (!members.length) return h('p', { class: 'muted' }, 'No arguments.')
-  const details = h('details', {}, h('summary', { class: 'muted' }, 'As JSON'))
-  details.addEventListener('toggle', () => details.append(asJson()), { once: true })
-  return h('div', { class: 'exact-arguments' }, h('dl', {}, members), details)
+  return h('div', { class: 'exact-arguments' }, h('dl', {}, members), folded('As JSON', asJson))
 }
 
 /** @param {Record<string, string | null | undefined>} values those that are missing are left out */

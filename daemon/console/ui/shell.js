@@ -22,6 +22,14 @@ import { button, toast, toasts } from './parts.js'
 /** For what lasts as long as the page. */
 export const forever = new AbortController().signal
 
+const heading = { view: '', count: 0 }
+
+/** @param {number} count of what waits for the person, who may be in another tab */
+export function countInTitle(count) {
+  heading.count = count
+  document.title = `${count ? `(${count}) ` : ''}${heading.view} · plugd`
+}
+
 /**
  * @param {Place[]} places
  * @param {string} home the one to show when the address names none
@@ -49,7 +57,8 @@ export function showShell(places, home) {
       shown = { place, leave, view: place.open(leave.signal) }
       fill(main, shown.view.element)
       links.forEach((link, index) => assign(link, { 'aria-current': places[index] === place && 'page' }))
-      document.title = `${place.title} · plugd`
+      heading.view = place.title
+      countInTitle(heading.count)
     }
     shown.view.select?.(item)
   })

@@ -217,7 +217,16 @@ pub enum Operation {
     /// Refuse a waiting call
     Deny { id: String },
     /// List the background jobs of every session
-    Jobs,
+    Jobs {
+        #[command(subcommand)]
+        action: Option<JobAction>,
+    },
+}
+
+#[derive(Subcommand)]
+pub enum JobAction {
+    /// Ask a job to stop
+    Kill { id: String },
 }
 
 #[derive(Clone, Copy, ValueEnum)]

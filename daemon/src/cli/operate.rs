@@ -1,6 +1,6 @@
 //! The commands that work on a running daemon.
 
-use super::arguments::{DrainFlags, Operation};
+use super::arguments::{DrainFlags, JobAction, Operation};
 use super::connect::control;
 use super::log_printer::log_line;
 use super::output::{self, Table};
@@ -40,7 +40,10 @@ pub(super) async fn operate(invocation: &Invocation, operation: Operation) -> Re
         Operation::Deny { id } => {
             return show(invocation, &client.answer(id, false).await?, |it| answered("Denied", it));
         }
-        Operation::Jobs => return show(invocation, &client.jobs().await?, |all| jobs(all)),
+        Operation::Jobs { action: None } => return show(invocation, &client.jobs().await?, |all| jobs(all)),
+        Operation::Jobs { action: Some(JobAction::Kill { id }) } => {
+            return show(invocation, &client.kill_job(id).await?, |job| jobs(std::slice::from_ref(job)));
+        }
     };
     show(invocation, &rows, |rows| status::table(rows))
 }

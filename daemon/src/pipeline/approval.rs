@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 use plugd_proto::wire::{Approval, ApprovalRequest, AskApproval, Level, event};
 use plugd_proto::{Json, Members};
 use serde_json::{Value, json};
-use tokio::sync::oneshot;
+use tokio::sync::{oneshot, watch};
 use tokio_util::sync::CancellationToken;
 
 /// Nobody could answer more, and each holds its call's memory.
@@ -21,6 +21,7 @@ const MAX_WAITING: usize = 1000;
 pub struct Approvals {
     /// Oldest first.
     waiting: Mutex<Vec<(ApprovalRequest, oneshot::Sender<Approval>)>>,
+    changes: watch::Sender<()>,
     closed: CancellationToken,
 }
 
@@ -29,9 +30,14 @@ impl Approvals {
         self.waiting.lock().iter().map(|(request, _)| request.clone()).collect()
     }
 
+    pub fn changes(&self) -> watch::Receiver<()> {
+        self.changes.subscribe()
+    }
+
     /// Returns the request, if it was still waiting.
     pub fn answer(&self, id: &str, approval: Approval) -> Option<ApprovalRequest> {
         let (request, reply) = self.waiting.lock().extract_if(.., |(request, _)| request.id == id).next()?;
+        self.changes.send_replace(());
         reply.send(approval).ok().map(|()| request)
     }
 
@@ -67,6 +73,7 @@ impl Approvals {
         };
         let (reply, answer) = oneshot::channel();
         self.waiting.lock().push((request.clone(), reply));
+        self.changes.send_replace(());
         let (_withdrawal, _paused) = (Withdrawal(self, &request.id), caller.pause());
         log.note(
             Level::Warn,

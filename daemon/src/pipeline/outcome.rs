@@ -54,6 +54,22 @@ impl Outcome {
         ToolResult { content: Some(result.rendered()), ..result }
     }
 
+    pub(super) fn has_failed(&self) -> bool {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Verdict {
+            is_error: Option<bool>,
+        }
+        match self {
+            Self::Result { result, .. } => result.is_error,
+            Self::Unknown(_) | Self::McpError(_) => true,
+            // Most answers need no parsing.
+            Self::Mcp(answer) => {
+                answer.text().contains("true") && answer.decode().is_ok_and(|it: Verdict| it.is_error == Some(true))
+            }
+        }
+    }
+
     /// Changes the result, which from here on is no longer passed on as written.
     pub(super) fn edit(self, edit: impl FnOnce(&mut ToolResult)) -> Self {
         let (mut result, structured) = match self {

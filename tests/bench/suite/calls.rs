@@ -4,7 +4,7 @@ use crate::load::{BUSY, ECHO_PLUGIN, ECHO_SERVER, HUGE, LARGE, Load, Rounds, SIN
 use crate::{chart, heading, median, peers};
 
 /// Prints a line for each target. The first is the baseline.
-fn table(title: &str, targets: &[(impl AsRef<str>, Target)], load: Load) -> Vec<Rounds> {
+pub fn table(title: &str, targets: &[(impl AsRef<str>, Target)], load: Load) -> Vec<Rounds> {
     heading(&format!("{title}: {}", load.name), &["Setup", "Calls/s", "Share of the first", "p50 µs", "CPU µs a call"]);
     let reports = compare(&targets.iter().map(|(_, target)| target).collect::<Vec<_>>(), load, 0.5);
     for ((name, _), rounds) in targets.iter().zip(&reports) {

@@ -4,6 +4,7 @@ mod agent;
 mod calls;
 mod chart;
 mod commands;
+mod console;
 mod files;
 mod history;
 mod load;
@@ -26,6 +27,7 @@ const PARTS: &[(&str, fn())] = &[
     ("commands", commands::commands),
     ("files", files::files),
     ("agent", agent::agent),
+    ("console", console::console),
     ("outages", supervision::outages),
     ("scale", supervision::scale),
 ];

@@ -4,6 +4,7 @@ use crate::load::Target;
 use plugd_tests::{Sandbox, installed_by, newer_node, node_peers, program, python_peers, repository};
 use std::net::TcpListener;
 use std::path::PathBuf;
+use std::process::Command;
 
 const NPM: &str = "npm install --prefix . --ignore-scripts --save-exact";
 const PIP: &str = "python3 -m venv . && bin/pip install uvicorn==0.58.0";
@@ -16,10 +17,13 @@ fn own(file: &str) -> PathBuf {
     repository("tests/bench/peers").join(file)
 }
 
+fn free_port() -> u16 {
+    TcpListener::bind("127.0.0.1:0").and_then(|listener| listener.local_addr()).unwrap().port()
+}
+
 /// `script` finds its packages in `$PEER`, our files in `$OWN`, and a free port in `$PORT`.
 fn gateway(folder: PathBuf, script: &str, path: &str) -> Target {
-    let port = TcpListener::bind("127.0.0.1:0").and_then(|listener| listener.local_addr()).unwrap().port();
-    let sandbox = Sandbox::new("");
+    let (port, sandbox) = (free_port(), Sandbox::new(""));
     let mut command = sandbox.program("sh");
     command.args(["-c", script]).env("PEER", folder).env("OWN", own("")).env("PORT", port.to_string());
     Target::gateway(sandbox, command, format!("http://127.0.0.1:{port}{path}"))
@@ -70,6 +74,18 @@ pub fn dsh_with_greet() -> Target {
         std::fs::copy(repository("plugins/examples/js/greet.js"), folder.join("greet.mjs")).unwrap();
         folder.join("greet.mjs")
     })
+}
+
+/// The whole of dsh with its `web` profile, and the address at which it will listen.
+pub fn dsh_web(sandbox: &Sandbox) -> (Command, String) {
+    // npm takes many minutes over its peer dependencies.
+    let install = "echo {} > package.json && npx --yes pnpm@10.18.0 add --ignore-scripts --save-exact \
+        --config.node-linker=hoisted --config.resolution-mode=time-based @deepseek-ai/dsh@0.1.0-rc.8";
+    let dsh = installed_by("dsh-web", install).join("node_modules/@deepseek-ai/dsh/lib/bin.js");
+    let (mut command, port) = (sandbox.program(newer_node()), free_port().to_string());
+    command.arg(dsh).args(["--profile", "web", "--no-open", "--host", "127.0.0.1", "--port", &port]);
+    command.env("DSH_HOME", sandbox.home()).env("DSH_TELEMETRY_DISABLED", "1");
+    (command, format!("127.0.0.1:{port}"))
 }
 
 pub fn python_sdk_greet() -> Target {

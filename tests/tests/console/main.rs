@@ -1,5 +1,6 @@
 //! The console, in real Chromium. Each test has a daemon of its own, on loopback.
 
+mod activity;
 mod signing_in;
 
 use plugd_tests::{Browser, Running, Sandbox};

@@ -63,12 +63,16 @@ pub async fn call_tool(caller: &Caller, request: &ToolRequest) -> Outcome {
         Err(closed) => return closed.into(),
     };
     let (id, mut stopwatch) = (daemon.intake.new_call_id(), Stopwatch::start());
+    let watched = daemon.traffic.is_watched();
     let tool = match lookup::find(caller, &request.name).await {
         Ok((tool, _)) => tool,
         Err(fault) => {
             let outcome =
                 if fault.is(Code::UnknownTool) { Outcome::Unknown(fault) } else { before_dispatch(fault).into() };
             Box::pin(record::await_starting_observers(caller)).await;
+            if watched {
+                record::show(caller, id, request, "", &outcome, &Judgement::default(), &stopwatch);
+            }
             record::unknown(caller, id, request, &outcome, stopwatch);
             return outcome;
         }
@@ -76,7 +80,7 @@ pub async fn call_tool(caller: &Caller, request: &ToolRequest) -> Outcome {
     let (payload, judged_under, dispatched) = Default::default();
     let call = Call { id, request, caller, tool: &tool, payload, judged_under, dispatched };
     let (mut chain, mut judgement) = (daemon.registry.chain(&tool), Judgement::default());
-    stopwatch.read_if(!chain.observers.is_empty());
+    stopwatch.read_if(watched || !chain.observers.is_empty());
 
     let mut outcome =
         call.stages(&mut chain, &mut judgement, &mut stopwatch).await.unwrap_or_else(|fault| call.failure(fault));
@@ -84,6 +88,9 @@ pub async fn call_tool(caller: &Caller, request: &ToolRequest) -> Outcome {
         outcome = Box::pin(call.finalize(outcome)).await;
     }
     stopwatch.lap(|timings| &mut timings.post_execute_us);
+    if watched {
+        record::show(caller, id, request, &tool.row.id, &outcome, &judgement, &stopwatch);
+    }
     call.refresh(&mut chain);
     if !chain.observers.is_empty() {
         record::publish(caller, &chain.observers, call.described(), &outcome, judgement, stopwatch);

@@ -1,13 +1,18 @@
-//! Timing a call, and telling the observers how it ended.
+//! Timing a call, and telling the observers and watchers how it ended.
 
 use super::{Judgement, ToolRequest, describe};
 use crate::pipeline::reach::Waiter;
+use crate::pipeline::traffic::{Ending, Sample};
 use crate::pipeline::{Caller, Outcome, Purpose};
 use crate::process::coarse_time;
 use crate::registry::{Listeners, Subject};
-use plugd_proto::Json;
+use crate::text::cut;
 use plugd_proto::wire::{CallRecord, Timings, ToolCall};
+use plugd_proto::{Fault, Json};
 use std::time::Instant;
+
+/// How much of a name, of the arguments and of an error a watcher gets.
+const SHOWN_BYTES: usize = 2048;
 
 pub(super) struct Stopwatch {
     started: Instant,
@@ -34,6 +39,10 @@ impl Stopwatch {
             *stage(timings) += (self.last_lap - before).as_micros() as u64;
         }
     }
+
+    fn read(&self) -> Timings {
+        Timings { total_us: self.started.elapsed().as_micros() as u64, ..self.timings.unwrap_or_default() }
+    }
 }
 
 /// For a call that ends before policy: a row that is still starting may be an observer that must not miss it.
@@ -53,6 +62,44 @@ pub(super) fn unknown(caller: &Caller, id: u64, request: &ToolRequest, outcome: 
     }
 }
 
+/// Tells those who watch the traffic.
+pub(super) fn show(
+    caller: &Caller,
+    id: u64,
+    request: &ToolRequest,
+    row: &str,
+    outcome: &Outcome,
+    judgement: &Judgement,
+    stopwatch: &Stopwatch,
+) {
+    let (timings, secrets) = (stopwatch.read(), &caller.daemon.secrets);
+    let clip = |text: &str| match cut(text, SHOWN_BYTES) {
+        start if start.len() < text.len() => secrets.hide_in_start(start) + "…",
+        whole => secrets.hide(whole).into_owned(),
+    };
+    let ending = Ending { row, failed: outcome.has_failed(), ruling: judgement.ruling, micros: timings.total_us };
+    caller.daemon.traffic.note(&ending, || {
+        let error = ending.failed.then(|| outcome.to_result().error.unwrap_or_else(|| Fault::new("")));
+        Sample {
+            id,
+            tool: clip(&request.name),
+            row: row.into(),
+            context: caller.origin().context.clone(),
+            arguments: clip(request.arguments.text()),
+            argument_bytes: request.arguments.text().len(),
+            error: error.map(|fault| Fault { code: fault.code.as_deref().map(clip), message: clip(&fault.message) }),
+            ruling: judgement.ruling,
+            ruled_by: judgement.by.as_ref().map(|row| row.id.clone()),
+            started_at: started_at(&timings),
+            timings,
+        }
+    });
+}
+
+fn started_at(timings: &Timings) -> u64 {
+    (coarse_time().as_micros() as u64).saturating_sub(timings.total_us) / 1000
+}
+
 pub(super) fn publish(
     caller: &Caller,
     observers: &Listeners,
@@ -61,15 +108,15 @@ pub(super) fn publish(
     judgement: Judgement,
     stopwatch: Stopwatch,
 ) {
-    let elapsed = stopwatch.started.elapsed();
+    let timings = stopwatch.read();
     let record = Json::of(&CallRecord {
         call,
         context: caller.origin().context.clone(),
         result: outcome.to_result(),
         ruling: judgement.ruling,
         ruled_by: judgement.by.map(|row| row.id.clone()),
-        started_at: coarse_time().saturating_sub(elapsed).as_millis() as u64,
-        timings: Timings { total_us: elapsed.as_micros() as u64, ..stopwatch.timings.unwrap_or_default() },
+        started_at: started_at(&timings),
+        timings,
     });
     for observer in observers.iter().filter(|observer| caller.lineage.reaches(observer)) {
         let promised = observer.is_binding() && judgement.recordable;

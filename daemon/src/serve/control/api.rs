@@ -81,6 +81,24 @@ pub trait Control {
     #[method(name = "jobs")]
     async fn jobs(&self) -> RpcResult<Vec<Job>>;
 
+    /// Asks it to stop, and does not wait.
+    #[method(name = "kill_job")]
+    async fn kill_job(&self, id: String) -> RpcResult<Job>;
+
+    #[subscription(name = "watch_jobs" => "watch_jobs_update", unsubscribe = "watch_jobs_stop", item = Vec<Job>)]
+    async fn watch_jobs(&self) -> SubscriptionResult;
+
+    /// Each item is the whole of a job's recent output.
+    #[subscription(name = "watch_output" => "watch_output_update", unsubscribe = "watch_output_stop", item = String)]
+    async fn watch_output(&self, id: String) -> SubscriptionResult;
+
+    #[subscription(name = "watch_approvals" => "watch_approvals_update", unsubscribe = "watch_approvals_stop", item = Json)]
+    async fn watch_approvals(&self) -> SubscriptionResult;
+
+    /// Each item counts the calls that have ended since the one before, and has a sample of them.
+    #[subscription(name = "watch_calls" => "watch_calls_update", unsubscribe = "watch_calls_stop", item = Json)]
+    async fn watch_calls(&self) -> SubscriptionResult;
+
     /// Ends with a result. Unsubscribing first, or going away, cancels the call.
     #[subscription(name = "call" => "call_update", unsubscribe = "call_cancel", item = CallUpdate)]
     async fn call(&self, name: String, arguments: Json, preset: Option<String>) -> SubscriptionResult;

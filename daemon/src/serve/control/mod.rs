@@ -1,6 +1,7 @@
 //! The control API: JSON-RPC over HTTP and WebSocket on an owner-only Unix socket, and over the console's WebSocket.
 //! `docs/control-api.md` describes it.
 
+mod activity;
 mod api;
 mod calls;
 mod happenings;

@@ -1,6 +1,6 @@
 //! The daemon's side of the control API.
 
-use super::{BAD_USAGE, ControlServer, FAILED, ToolInfo, calls, markdown, tools};
+use super::{BAD_USAGE, ControlServer, FAILED, ToolInfo, activity, calls, markdown, tools};
 use crate::compose::Row;
 use crate::daemon::Daemon;
 use crate::lifecycle::{Drain, RowId};
@@ -25,6 +25,10 @@ pub(super) struct Control(pub &'static Daemon);
 
 fn error(code: i32, message: impl Into<String>) -> ErrorObjectOwned {
     ErrorObjectOwned::owned(code, message, None::<()>)
+}
+
+fn no_such_job(id: &str) -> ErrorObjectOwned {
+    error(BAD_USAGE, format!("there is no job {id:?}; see `plugd jobs`"))
 }
 
 fn drain(limit_ms: Option<u64>, force: Option<bool>) -> Drain {
@@ -179,6 +183,28 @@ impl ControlServer for Control {
 
     async fn jobs(&self) -> RpcResult<Vec<Job>> {
         Ok(self.0.jobs.snapshots())
+    }
+
+    async fn kill_job(&self, id: String) -> RpcResult<Job> {
+        self.0.jobs.kill_as_operator(&id).ok_or_else(|| no_such_job(&id))
+    }
+
+    async fn watch_jobs(&self, pending: PendingSubscriptionSink) -> SubscriptionResult {
+        activity::jobs(self.0, pending.accept().await?).await
+    }
+
+    async fn watch_output(&self, pending: PendingSubscriptionSink, id: String) -> SubscriptionResult {
+        let tail = self.0.jobs.tail(&id).ok_or_else(|| no_such_job(&id));
+        let Some((sink, tail)) = accept(pending, tail).await? else { return Ok(()) };
+        activity::output(self.0, sink, tail).await
+    }
+
+    async fn watch_approvals(&self, pending: PendingSubscriptionSink) -> SubscriptionResult {
+        activity::approvals(self.0, pending.accept().await?).await
+    }
+
+    async fn watch_calls(&self, pending: PendingSubscriptionSink) -> SubscriptionResult {
+        activity::calls(self.0, pending.accept().await?).await
     }
 
     async fn call(

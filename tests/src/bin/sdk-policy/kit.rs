@@ -18,6 +18,7 @@ struct Request {
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 struct Work {
+    label: Option<String>,
     chunks: Vec<String>,
     /// The job ends when this file exists.
     until: Option<String>,
@@ -54,6 +55,7 @@ async fn recurse(_: Empty, call: Call) -> Result<()> {
 }
 
 async fn start(work: Work, call: Call) -> Result<String> {
+    let label = work.label.clone().unwrap_or_else(|| "some work".into());
     let run = async move |job: Call| {
         for chunk in work.chunks {
             job.send(chunk).await?;
@@ -63,7 +65,7 @@ async fn start(work: Work, call: Call) -> Result<String> {
             .inspect_err(|_| notes::trace("stopped"))?;
         Ok(JobEnd { output: work.output, ..JobEnd::default() })
     };
-    Ok(call.start_job("work", "some work", run).await?.id)
+    Ok(call.start_job("work", &label, run).await?.id)
 }
 
 pub fn tools() -> Vec<Tool> {

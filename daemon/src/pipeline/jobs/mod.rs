@@ -1,5 +1,9 @@
 //! Jobs: work that outlives the call that started it. Each is one long request to its plugin.
 
+mod oversight;
+
+pub use oversight::Tail;
+
 use super::caller::Lineage;
 use super::{Caller, Halt, Purpose, Running, Updates};
 use crate::process::coarse_time;
@@ -14,7 +18,7 @@ use plugd_proto::{Code, Fault, Json};
 use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
-use tokio::sync::broadcast;
+use tokio::sync::{broadcast, watch};
 use tokio_util::sync::CancellationToken;
 
 const MAX_LIVE_PER_OWNER: usize = 10;
@@ -31,11 +35,13 @@ pub struct Jobs {
     counts: Mutex<HashMap<String, u64>>,
     /// Jobs that have ended without their owner's knowing.
     notices: broadcast::Sender<Job>,
+    changes: watch::Sender<()>,
 }
 
 struct Entry {
     state: Mutex<State>,
     output_limit: usize,
+    tail: watch::Sender<Tail>,
     kill: CancellationToken,
     ended: CancellationToken,
 }
@@ -50,7 +56,12 @@ struct State {
 
 impl Default for Jobs {
     fn default() -> Self {
-        Self { all: Mutex::default(), counts: Mutex::default(), notices: broadcast::Sender::new(256) }
+        Self {
+            all: Mutex::default(),
+            counts: Mutex::default(),
+            notices: broadcast::Sender::new(256),
+            changes: watch::Sender::default(),
+        }
     }
 }
 
@@ -85,10 +96,12 @@ impl Jobs {
                 waiters: 0,
             }),
             output_limit: start.output_limit_bytes.unwrap_or(USUAL_OUTPUT_BYTES).min(MAX_OUTPUT_BYTES),
+            tail: watch::Sender::default(),
             kill: CancellationToken::new(),
             ended: CancellationToken::new(),
         });
         self.all.lock().push(Arc::clone(&entry));
+        self.changes.send_replace(());
         // It has the context of the call that started it, but is not cancelled with that call.
         let runner =
             Caller { updates: Some(Arc::clone(&entry) as _), ..Caller::new(caller.daemon, caller.lineage.clone()) };
@@ -110,6 +123,7 @@ impl Jobs {
             end.unwrap_or_else(|fault| JobEnd { status: JobStatus::Failed, detail: Some(fault.message), output: None });
         let mut state = entry.state.lock();
         let output = end.output.unwrap_or_default();
+        entry.tail.send_modify(|tail| tail.push(&output));
         state.final_output =
             output[output.ceil_char_boundary(output.len().saturating_sub(entry.output_limit))..].into();
         state.lost_bytes += output.len() - state.final_output.len();
@@ -133,6 +147,7 @@ impl Jobs {
         let mut all = self.all.lock();
         let excess = all.iter().filter(|entry| entry.ended.is_cancelled()).count().saturating_sub(MAX_FINISHED);
         all.extract_if(.., |entry| entry.ended.is_cancelled()).take(excess).for_each(drop);
+        self.changes.send_replace(());
     }
 
     pub fn notices(&self) -> broadcast::Receiver<Job> {
@@ -181,13 +196,17 @@ impl Jobs {
 
     pub fn kill(&self, caller: &Caller, kill: KillJob) -> Result<JobKill, Fault> {
         let entry = self.find(caller, &kill.id)?;
-        let outcome = entry.kill(kill.reason);
+        entry.state.lock().job.reported = true;
+        let outcome = self.stop(&entry, kill.reason);
         Ok(JobKill { outcome, job: entry.state.lock().job.clone() })
     }
 
     /// Kills the jobs of a session that has ended, and of the sessions inside it.
     pub fn release(&self, session: &str) {
-        self.within(session).iter().for_each(|entry| _ = entry.kill(Some("its session ended".into())));
+        for entry in self.within(session) {
+            entry.state.lock().job.reported = true;
+            self.stop(&entry, Some("its session ended".into()));
+        }
     }
 
     /// Waits for the jobs that [`Self::release`] has killed.
@@ -202,25 +221,25 @@ impl Jobs {
         let owned = |entry: &&Arc<Entry>| entry.state.lock().job.owner_session.as_ref().is_some_and(within);
         self.all.lock().iter().filter(owned).cloned().collect()
     }
-}
 
-impl Entry {
-    fn kill(&self, reason: Option<String>) -> KillOutcome {
-        let job = &mut self.state.lock().job;
-        job.reported = true;
+    fn stop(&self, entry: &Entry, reason: Option<String>) -> KillOutcome {
+        let job = &mut entry.state.lock().job;
         if !job.status.is_live() {
             return KillOutcome::AlreadyFinished;
         }
         (job.status, job.detail) = (JobStatus::Stopping, reason);
-        self.kill.cancel();
+        entry.kill.cancel();
+        self.changes.send_replace(());
         KillOutcome::CancellationRequested
     }
 }
 
 impl Updates for Entry {
     fn chunk(&self, data: Json) -> bool {
+        let text = data.decode::<String>().unwrap_or_else(|_| format!("{data}\n"));
+        self.tail.send_modify(|tail| tail.push(&text));
         let state = &mut *self.state.lock();
-        state.unread.extend(data.decode::<String>().unwrap_or_else(|_| format!("{data}\n")).as_bytes());
+        state.unread.extend(text.as_bytes());
         let mut excess = state.unread.len().saturating_sub(self.output_limit);
         // Cut between characters.
         excess += state.unread.range(excess..).take_while(|byte| **byte & 0xC0 == 0x80).count();
