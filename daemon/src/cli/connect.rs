@@ -4,7 +4,7 @@ use super::arguments::SERVE;
 use super::{Failure, Invocation, Result, failed, usage};
 use crate::home::{Address, Home, Socket};
 use crate::process::{OWN_PROGRAM, send_line};
-use crate::profile::HEADLESS;
+use crate::profile::{HEADLESS, WEB};
 use crate::serve::control::ControlClient;
 use crate::serve::join::{Join, Word};
 use crate::settings::{Choice, LONGEST_WAIT, Limits};
@@ -90,10 +90,17 @@ impl Invocation {
         let (home, mut choice) = (Home::open().map_err(usage)?, self.choice()?);
         let running = home.running();
         let is_served = |choice: &Choice| running.iter().any(|(_, served)| served == choice);
-        // `plugd agent` adds its profile to the flags that it was given.
-        let agents = Choice { profile: Some(HEADLESS.into()), ..choice.clone() };
-        if self.flags.profile.is_none() && !is_served(&choice) && is_served(&agents) {
-            choice = agents;
+        // `plugd web` and `plugd agent` add their profiles to the flags that they were given.
+        if self.flags.profile.is_none() && !is_served(&choice) {
+            let with = |profile: &str| Choice { profile: Some(profile.into()), ..choice.clone() };
+            match [WEB, HEADLESS].map(with).into_iter().filter(is_served).collect::<Vec<_>>().as_slice() {
+                [] => {}
+                [only] => choice = only.clone(),
+                _ => {
+                    let advice = format!("several daemons are running; name one with --profile {WEB} or {HEADLESS}");
+                    return Err(Failure::Usage(advice));
+                }
+            }
         }
         let foreground = home.address(&choice, None);
         if foreground.connect(Socket::Control).is_ok() {

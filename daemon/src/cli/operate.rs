@@ -63,7 +63,7 @@ async fn ps(invocation: &Invocation, client: &Client, tree: bool) -> Result {
 }
 
 async fn logs(invocation: &Invocation, client: &Client, id: Option<String>, follow: bool, wire: bool) -> Result {
-    let mut batches = client.logs(id, Some(wire)).await?;
+    let mut batches = client.logs(id, Some(wire), None).await?;
     while let Some(entries) = batches.next().await {
         let line = |entry: &std::sync::Arc<_>| match invocation.json {
             true => serde_json::to_string(entry).unwrap_or_default() + "\n",

@@ -13,7 +13,7 @@ mod keeper;
 pub use child::{Child, Pipes};
 pub use confinement::{confine_interpreter, confined};
 pub use descriptors::{receive_line, send_line};
-pub use inspection::{descendants, open_files};
+pub use inspection::{descendants, memory_of_trees, open_files};
 pub use keeper::{KEEPER_ROLE, keep};
 
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};

@@ -1,6 +1,6 @@
 //! Everything that the supervisor can be told.
 
-use super::{Greeting, RowStatus};
+use super::{Greeting, RowStatus, Transition};
 use crate::compose::{Preset, Row};
 use crate::lifecycle::{Drain, Event, ProcessId, RowId, Setback};
 use crate::pipeline::Origin;
@@ -9,7 +9,7 @@ use plugd_proto::rpc::Responder;
 use plugd_proto::wire::Unregister;
 use std::sync::Arc;
 use std::time::Duration;
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::{broadcast, mpsc, oneshot};
 
 pub enum Message {
     Event(Event),
@@ -36,6 +36,7 @@ pub enum Message {
     Add(Arc<Row>, oneshot::Sender<Arc<Row>>),
     Rearrange(Rearrangement, oneshot::Sender<()>),
     Status(oneshot::Sender<Vec<RowStatus>>),
+    Watch(oneshot::Sender<broadcast::Receiver<Transition>>),
 }
 
 pub enum Applied {
@@ -107,5 +108,9 @@ impl Mailbox {
 
     pub async fn status(&self) -> Vec<RowStatus> {
         self.ask(Message::Status).await.unwrap_or_default()
+    }
+
+    pub async fn watch(&self) -> Option<broadcast::Receiver<Transition>> {
+        self.ask(Message::Watch).await
     }
 }

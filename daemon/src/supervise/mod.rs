@@ -13,12 +13,14 @@ mod processes;
 mod registration;
 mod seats;
 mod status;
+mod transitions;
 
 pub use drain::was_called_off;
 pub use mailbox::{Mailbox, Message, Operation, Rearrangement};
 pub use memory::forget;
 pub use processes::{Detail, Greeting};
 pub use status::{PartStatus, RowStatus};
+pub use transitions::Transition;
 
 use crate::compose::Composition;
 use crate::daemon::Daemon;
@@ -35,6 +37,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 use tokio::sync::mpsc;
+use transitions::Watchers;
 
 type Completion = Box<dyn FnOnce(Result<(), String>) + Send>;
 
@@ -50,6 +53,7 @@ pub struct Supervisor {
     instances: Instances,
     memory: Memory,
     changes: Changes,
+    watchers: Option<Watchers>,
 }
 
 impl Supervisor {
@@ -77,6 +81,7 @@ impl Supervisor {
             instances: Instances::default(),
             memory,
             changes: Changes::default(),
+            watchers: None,
         };
         supervisor.feed(Event::Tick);
         supervisor.announce();
@@ -141,6 +146,7 @@ impl Supervisor {
                 let _ = reply.send(());
             }
             Message::Status(reply) => drop(reply.send(self.status())),
+            Message::Watch(reply) => drop(reply.send(self.watch())),
         }
     }
 
@@ -160,6 +166,7 @@ impl Supervisor {
             self.perform(action);
         }
         touched.into_iter().for_each(|row| self.log_state(row));
+        self.tell_watchers();
     }
 
     /// Lets calls, clients and listeners know of the changes, which they so see all at once.

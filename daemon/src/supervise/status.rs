@@ -32,6 +32,9 @@ pub struct RowStatus {
     pub provides: BTreeSet<String>,
     /// The rows that provide, or would provide, what it and its parts inject.
     pub depends_on: BTreeSet<String>,
+    pub needs: Vec<Dependency>,
+    /// Whether it has a gate in force, or might turn out to.
+    pub gate: bool,
     pub parts: Vec<PartStatus>,
     /// Of a `perClient` row.
     pub instances: Vec<InstanceStatus>,
@@ -43,6 +46,15 @@ pub struct RowStatus {
     /// The revision that its processes run.
     #[serde(skip)]
     pub in_force: Option<Arc<Row>>,
+}
+
+/// A service that a row injects, or with `part`, that one of its parts does.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Dependency {
+    pub service: String,
+    pub part: Option<String>,
+    /// The row that provides it, or else all that would.
+    pub providers: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -71,6 +83,7 @@ struct Survey<'a> {
     rows: Vec<&'a Arc<Row>>,
     views: Vec<RowView<'a>>,
     providers: HashMap<&'a ServiceKey, Vec<usize>>,
+    gates: BTreeSet<usize>,
 }
 
 impl RowStatus {
@@ -89,7 +102,7 @@ impl Supervisor {
         let seats: Vec<&Seat> = rows.iter().filter_map(|row| self.seats.get(&RowId(row.index))).collect();
         let views = seats.iter().map(|seat| self.machine.view(RowId(seat.row.index))).collect();
         let rows = rows.iter().filter(|row| self.seats.contains_key(&RowId(row.index))).collect();
-        let mut survey = Survey { rows, views, providers: HashMap::new() };
+        let mut survey = Survey { rows, views, providers: HashMap::new(), gates: self.daemon.registry.gates() };
         for (place, seat) in seats.iter().enumerate() {
             seat.provides.iter().for_each(|key| survey.providers.entry(key).or_default().push(place));
         }
@@ -106,12 +119,12 @@ impl Supervisor {
             waiting_for: names(unit),
             error: unit.error.map(Into::into),
         };
-        let (plugin, injected) = (&view.units[0], view.units.iter().flat_map(|unit| unit.inject));
+        let (plugin, needs): (_, Vec<_>) =
+            (&view.units[0], view.units.iter().flat_map(|unit| survey.needs(unit)).collect());
         let instances: Vec<_> = self.instances.of(row.index).map(|(id, it)| self.instance_status(id, it)).collect();
-        let serves = plugin.state == State::Idle && instances.iter().any(|instance| instance.state == State::Active);
         RowStatus {
             id: row.id.clone(),
-            state: if serves { State::Active } else { plugin.state },
+            state: self.shown_state(row, plugin.state),
             instances,
             index: row.index,
             rivals: seat.rivals.clone(),
@@ -125,12 +138,17 @@ impl Supervisor {
             command: row.written.clone(),
             disabled: row.disabled,
             provides: seat.provides.iter().map(|key| key.name.to_string()).collect(),
-            depends_on: injected
-                .flat_map(|key| survey.likeliest_providers(key))
-                .map(|index| survey.rows[index].id.clone())
-                .collect(),
+            depends_on: needs.iter().flat_map(|need| need.providers.clone()).collect(),
+            needs,
+            gate: survey.gates.contains(&row.index),
             parts: view.units[1..].iter().map(part).collect(),
         }
+    }
+
+    /// A row that is idle itself counts as active while one of its instances is.
+    pub(super) fn shown_state(&self, row: &Row, own: State) -> State {
+        let is_active = |(id, _)| self.machine.view(id).units[0].state == State::Active;
+        if own == State::Idle && self.instances.of(row.index).any(is_active) { State::Active } else { own }
     }
 
     fn instance_status(&self, id: RowId, instance: &Instance) -> InstanceStatus {
@@ -188,6 +206,15 @@ impl Survey<'_> {
     fn likeliest_providers(&self, key: &ServiceKey) -> Vec<usize> {
         let all = self.providers_of(key);
         all.iter().find(|row| self.state(**row) == State::Active).map_or_else(|| all.into(), |active| vec![*active])
+    }
+
+    fn needs(&self, unit: &UnitView) -> Vec<Dependency> {
+        let need = |key: &ServiceKey| Dependency {
+            service: key.name.to_string(),
+            part: unit.part.map(Into::into),
+            providers: self.likeliest_providers(key).into_iter().map(|row| self.rows[row].id.clone()).collect(),
+        };
+        unit.inject.iter().map(need).collect()
     }
 
     fn explain(&self, row: usize, missing: &ServiceKey) -> String {

@@ -37,3 +37,12 @@ fn it_outlasts_a_restart_of_the_daemon_but_not_a_revoked_token() {
     browser.click("role=button[name='Sign in']");
     browser.see(VIEWS);
 }
+
+#[test]
+fn other_commands_find_its_daemon_by_the_same_flags() {
+    let sandbox = Sandbox::new("[{id: own, name: todo, disabled: true}]");
+    let _daemon = sandbox.spawn(&["web"]);
+    wait_for("`ps` to find the daemon", || sandbox.plugd(&["ps"]).status.filter(|status| *status == 0));
+    assert_eq!(sandbox.row("own")["state"], "stopped");
+    sandbox.plugd(&["restart", "agent"]).ok();
+}

@@ -1,5 +1,6 @@
 //! The methods, and the types that they exchange.
 
+use super::rows::RowNews;
 use crate::logs::Entry;
 use crate::reload::{Report, Unapplied};
 use crate::supervise::RowStatus;
@@ -121,9 +122,13 @@ pub trait Control {
         wait_ms: Option<u64>,
     ) -> SubscriptionResult;
 
-    /// The first item is what has been kept, and each later one is new.
+    /// The first item has every row, and each later one what has changed.
+    #[subscription(name = "watch_rows" => "watch_rows_news", unsubscribe = "watch_rows_stop", item = RowNews)]
+    async fn watch_rows(&self) -> SubscriptionResult;
+
+    /// The first item is what has been kept, or the `last` so many of it, and each later one is new.
     #[subscription(name = "logs" => "logs_entries", unsubscribe = "logs_stop", item = Vec<Arc<Entry>>)]
-    async fn logs(&self, id: Option<String>, wire: Option<bool>) -> SubscriptionResult;
+    async fn logs(&self, id: Option<String>, wire: Option<bool>, last: Option<usize>) -> SubscriptionResult;
 }
 
 #[derive(Clone, Serialize, Deserialize)]

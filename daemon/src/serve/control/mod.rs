@@ -5,7 +5,9 @@ mod activity;
 mod api;
 mod calls;
 mod happenings;
+mod logs;
 mod markdown;
+mod rows;
 mod server;
 mod tools;
 

@@ -14,7 +14,6 @@ use jsonrpsee::types::ErrorObjectOwned;
 use jsonrpsee::{PendingSubscriptionAcceptError, PendingSubscriptionSink, SubscriptionSink};
 use plugd_proto::Json;
 use plugd_proto::wire::{Approval, ApprovalRequest, Job, Present, Prompt, Serve, ToolResult};
-use serde_json::value::to_raw_value;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -239,29 +238,19 @@ impl ControlServer for Control {
         calls::service(sink, caller, Serve { service, method, params: params.unwrap_or_else(Json::empty_object) }).await
     }
 
+    async fn watch_rows(&self, pending: PendingSubscriptionSink) -> SubscriptionResult {
+        super::rows::watch(self, pending.accept().await?).await
+    }
+
     async fn logs(
         &self,
         pending: PendingSubscriptionSink,
         id: Option<String>,
         wire: Option<bool>,
+        last: Option<usize>,
     ) -> SubscriptionResult {
         let rows = id.map(|id| self.rows(&id)).transpose();
         let Some((sink, rows)) = accept(pending, rows).await? else { return Ok(()) };
-        let wire = wire == Some(true);
-        let (mut follower, mut entries) = (self.0.logs.follow(wire), self.0.logs.backlog(rows.as_deref(), wire));
-        loop {
-            sink.send(to_raw_value(&entries)?).await?;
-            entries.clear();
-            while entries.is_empty() {
-                let entry = tokio::select! {
-                    entry = follower.next() => entry,
-                    () = sink.closed() => return Ok(()),
-                };
-                entries.extend(Some(entry).filter(|entry| {
-                    entry.row.is_empty()
-                        || rows.as_ref().is_none_or(|rows| rows.iter().any(|row| *row.id == *entry.row))
-                }));
-            }
-        }
+        super::logs::follow(&self.0.logs, sink, rows, wire == Some(true), last).await
     }
 }
