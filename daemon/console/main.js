@@ -5,11 +5,13 @@ import { reportFailures, showShell } from './ui/shell.js'
 import * as approvals from './views/approvals/view.js'
 import * as calls from './views/calls/view.js'
 import * as jobs from './views/jobs/view.js'
+import * as plugins from './views/plugins/view.js'
 
 reportFailures()
 await connect()
 showShell(
   [
+    { name: 'plugins', title: 'Plugins', icon: 'plug', ...plugins },
     { name: 'calls', title: 'Calls', icon: 'pulse', ...calls },
     { name: 'approvals', title: 'Approvals', icon: 'shield', ...approvals },
     { name: 'jobs', title: 'Jobs', icon: 'clock', ...jobs },

@@ -1,6 +1,7 @@
 //! The console, in real Chromium. Each test has a daemon of its own, on loopback.
 
 mod activity;
+mod plugins;
 mod signing_in;
 
 use plugd_tests::{Browser, Running, Sandbox};
