@@ -55,6 +55,8 @@ pub struct Machine {
     marked: BTreeSet<Node>,
     /// Units whose [`Access`] may have changed.
     touched: BTreeSet<UnitId>,
+    /// The rows whose units the last event touched.
+    stirred: BTreeSet<RowId>,
     actions: Vec<Action>,
     /// How long calls wait for a unit that has gone unexpectedly.
     patience: Duration,
@@ -84,6 +86,7 @@ impl Machine {
             waits: Vec::new(),
             timers: BTreeSet::new(),
             touched: BTreeSet::new(),
+            stirred: BTreeSet::new(),
             actions: Vec::new(),
             patience,
             now,

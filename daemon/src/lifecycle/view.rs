@@ -132,7 +132,13 @@ impl Machine {
         unit.inject.iter().filter(|key| key.find_in(&self.offers).is_none())
     }
 
+    /// The rows whose states the last event may have changed. Some may be gone.
+    pub fn stirred(&self) -> impl Iterator<Item = RowId> {
+        self.stirred.iter().copied()
+    }
+
     pub(super) fn publish_access(&mut self) {
+        self.stirred = self.touched.iter().map(|id| self.units[id.0].row).collect();
         for id in std::mem::take(&mut self.touched) {
             let access = self.access(id);
             let unit = &mut self.units[id.0];

@@ -4,7 +4,7 @@ use super::Supervisor;
 use crate::lifecycle::{RowId, State};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use tokio::sync::broadcast;
 
 /// How many transitions a watcher may fall behind.
@@ -25,45 +25,42 @@ pub struct Transition {
 /// It exists only while someone watches.
 pub(super) struct Watchers {
     sender: broadcast::Sender<Transition>,
-    states: States,
+    states: HashMap<RowId, States>,
 }
 
-type States = HashMap<(usize, Option<String>), State>;
+/// Of a row, and of its parts by name.
+type States = BTreeMap<Option<String>, State>;
 
 impl Supervisor {
     pub(super) fn watch(&mut self) -> broadcast::Receiver<Transition> {
         let watchers = self.watchers.take().unwrap_or_else(|| Watchers {
             sender: broadcast::Sender::new(BACKLOG),
-            states: self.compare_states(&States::new(), drop),
+            states: self.seats.keys().filter_map(|id| Some((*id, self.states_of(*id)?))).collect(),
         });
         self.watchers.insert(watchers).sender.subscribe()
     }
 
     pub(super) fn tell_watchers(&mut self) {
-        let Some(Watchers { sender, states }) = self.watchers.take().filter(|it| it.sender.receiver_count() > 0) else {
-            return;
-        };
-        let states = self.compare_states(&states, |transition| drop(sender.send(transition)));
-        self.watchers = Some(Watchers { sender, states });
+        let Some(mut watchers) = self.watchers.take().filter(|it| it.sender.receiver_count() > 0) else { return };
+        let time = Timestamp::now();
+        for seat in self.machine.stirred() {
+            // An instance counts towards the state of its row.
+            let id = self.seats.get(&seat).map_or(seat, |seat| RowId(seat.row.index));
+            let before = watchers.states.remove(&id).unwrap_or_default();
+            let Some(states) = self.states_of(id) else { continue };
+            for (part, state) in states.iter().filter(|(part, state)| before.get(*part) != Some(*state)) {
+                let (row, from) = (self.seats[&id].row.id.clone(), before.get(part).copied());
+                let _ = watchers.sender.send(Transition { time, row, part: part.clone(), from, state: *state });
+            }
+            watchers.states.insert(id, states);
+        }
+        self.watchers = Some(watchers);
     }
 
-    fn compare_states(&self, before: &States, mut differs: impl FnMut(Transition)) -> States {
-        let (time, mut states) = (Timestamp::now(), States::with_capacity(before.len()));
-        for row in self.daemon.registry.rows().iter().filter(|row| self.seats.contains_key(&RowId(row.index))) {
-            for unit in self.machine.view(RowId(row.index)).units {
-                let key = (row.index, unit.part.map(String::from));
-                let state = if unit.part.is_some() { unit.state } else { self.shown_state(row, unit.state) };
-                // Parts of different parts can have one name.
-                if states.contains_key(&key) {
-                    continue;
-                }
-                let from = before.get(&key).copied();
-                if from != Some(state) {
-                    differs(Transition { time, row: row.id.clone(), part: key.1.clone(), from, state });
-                }
-                states.insert(key, state);
-            }
-        }
-        states
+    fn states_of(&self, id: RowId) -> Option<States> {
+        let seat = self.seats.get(&id).filter(|_| self.machine.has_row(id))?;
+        let units = self.machine.view(id).units;
+        let parts = units[1..].iter().map(|unit| (unit.part.map(String::from), unit.state));
+        Some(parts.chain([(None, self.shown_state(&seat.row, units[0].state))]).collect())
     }
 }

@@ -19,7 +19,7 @@ fn node(id: &str, state: &str) -> String {
 }
 
 fn line(id: &str) -> String {
-    format!("role=row >> internal:has=\"role=rowheader[name='{id}']\"")
+    format!("tr:has(th a:text-is('{id}'))")
 }
 
 fn history(browser: &mut Browser, id: &str) -> Vec<String> {
@@ -61,8 +61,9 @@ fn a_restart_ripples_through_the_dependents_and_no_other_row() {
         })",
     );
     browser.click(&button("Restart"));
-    browser.see("text=/changes of state in/");
+    wait_until("the replay", || browser.run("return page.evaluate(() => drawn.has('search, loading'))") == true);
     let drawn: Vec<String> = serde_json::from_value(browser.run("return page.evaluate(() => [...drawn])")).unwrap();
+    browser.read(&line("search"), "active");
     let place = |label: &str| drawn.iter().position(|it| it == label).unwrap_or_else(|| panic!("{label}: {drawn:?}"));
     assert!(
         ["search, pending", "index, pending", "store, loading", "index, loading", "search, loading"]
@@ -128,14 +129,14 @@ fn it_asks_before_it_ends_work_lifts_a_gate_or_applies_a_change() {
 fn markup_stays_text_and_the_log_is_bounded_and_holds_still_when_scrolled() {
     let rows = json!([
         {"id": "loud", "command": ["python3", "-S", "${REPOSITORY}/tests/fixtures/misbehaving.py"]},
-        row(MARKUP, json!({"apply": [{"fail": format!("refused {MARKUP}")}]})),
+        {"id": MARKUP, "command": ["python3", "-c", "exit(__import__('sys').argv[1])", MARKUP], "gates": false, "restart": "never"},
         row("waiter", json!({"inject": [MARKUP]})),
     ]);
     let mut console = Console::open(Sandbox::new(&rows.to_string()), "plugins");
     let Console { browser, sandbox, .. } = &mut console;
     browser.read(&line("waiter"), MARKUP);
     browser.click("role=table >> role=link[name=/onerror/]");
-    browser.read("role=region", &format!("refused {MARKUP}"));
+    browser.read("role=region >> .notice.bad", MARKUP);
     assert_eq!(browser.count("#injected"), 0);
 
     browser.click("role=table >> role=link[name='loud']");

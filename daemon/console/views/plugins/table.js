@@ -43,8 +43,11 @@ export function rowTable(roster) {
      */
     show(filter, id) {
       const rows = [...roster.rows.values()].filter((row) => matches(row, filter))
+      // A detail that closes would take the focus with it.
+      const opener = id === undefined && document.activeElement === document.body && body.querySelector('a[aria-current]')
       chosen = id
       showRows(rows)
+      if (opener instanceof HTMLElement) opener.focus()
       none.hidden = rows.length > 0
     },
   }

@@ -35,8 +35,8 @@ export function open(signal) {
     none.hidden = roster.rows.size > 0
     reload.show(roster.configuration)
     totals.show()
-    table.show(filter, chosen)
     side.show(chosen)
+    table.show(filter, chosen)
     graph.show(filter, chosen)
   }
 

@@ -36,7 +36,7 @@ export function drawGraph(rows, room) {
     const labels = island.boxes.filter((box) => 'service' in box).map(label)
     const blocks = island.boxes.filter((box) => 'ids' in box).map((box) => grid(box, nodes, box.ids.length > 1))
     wires.push(...edges, ...labels)
-    element.append(svg('g', { transform: `translate(${x} ${y})` }, [...edges, ...labels].map((wire) => wire.element), blocks))
+    element.append(svg('g', { transform: `translate(${x} ${y})` }, blocks, [...edges, ...labels].map((wire) => wire.element)))
     x += island.width + SPACE.x
     bottom = Math.max(bottom, y + island.height)
   }

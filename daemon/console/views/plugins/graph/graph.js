@@ -19,7 +19,7 @@ export function dependencyGraph(roster, signal) {
   let chosen
   let seeksChosen = false
   const repaint = oncePerFrame(paint)
-  const replay = new Replay(repaint)
+  const replay = new Replay(paint)
   const [canvas, caption] = [h('div', { class: 'canvas', tabindex: 0, role: 'group', 'aria-label': 'Dependencies' }), h('p', { class: 'muted clip' })]
   const again = button('Replay', () => replay.step.length === 0 && replay.add(replay.run), { icon: 'play', kind: 'plain' })
   const resizing = new ResizeObserver(([{ contentRect }]) => {
@@ -30,9 +30,9 @@ export function dependencyGraph(roster, signal) {
   signal.addEventListener('abort', () => resizing.disconnect())
 
   function paint() {
+    if (room === 0) return
     const rows = [...roster.rows.values()]
     const wanted = JSON.stringify([room, rows.map((row) => [row.id, row.needs])])
-    if (room === 0) return
     if (wanted !== wiring) {
       drawing = drawGraph(rows, room)
       canvas.replaceChildren(drawing.element)

@@ -4,8 +4,8 @@
 /** @typedef {{ from: Box, to: Box }} Edge */
 /** @typedef {{ box: Box, layer: number, before: Slot[], after: Slot[] }} Slot a box, or where edges cross a layer */
 
-const GAP = { x: 34, y: 10 }
-const SWEEPS = 7
+const GAP = { x: 34, y: 14 }
+const SWEEPS = 8
 
 /**
  * Places the boxes, and gives each edge's route: the boxes that it passes through, from left to right.
