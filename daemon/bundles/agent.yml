@@ -9,16 +9,19 @@
     - id: llm-deepseek
       name: llm-openai
       config: { provider: deepseek }
+      credentials: deepseek
       env: { DEEPSEEK_API_KEY: '${DEEPSEEK_API_KEY:-}', DEEPSEEK_BASE_URL: '${DEEPSEEK_BASE_URL:-}' }
       timeoutMs: 3600000
     - id: llm-anthropic
       name: llm-anthropic
       config: { provider: anthropic }
+      credentials: anthropic
       env: { ANTHROPIC_API_KEY: '${ANTHROPIC_API_KEY:-}', ANTHROPIC_BASE_URL: '${ANTHROPIC_BASE_URL:-}' }
       timeoutMs: 3600000
     - id: llm-openai
       name: llm-openai
       config: { provider: openai }
+      credentials: openai
       env: { OPENAI_API_KEY: '${OPENAI_API_KEY:-}', OPENAI_BASE_URL: '${OPENAI_BASE_URL:-}' }
       timeoutMs: 3600000
 

@@ -1,6 +1,7 @@
 //! What the stages share, and the daemon's own start and end.
 
 use crate::compose::{Composition, Row, Secrets};
+use crate::configure::config::Schemas;
 use crate::home::Home;
 use crate::logs::Logs;
 use crate::mcp::Switchboard;
@@ -36,6 +37,7 @@ pub struct Daemon {
     pub logs: Logs,
     pub supervisor: Mailbox,
     pub registry: Registry,
+    pub config_schemas: Schemas,
     pub intake: Intake,
     pub feeds: Feeds,
     pub audience: Audience,
@@ -56,6 +58,7 @@ impl Daemon {
         let daemon = Box::leak(Box::new(Self {
             logs: Logs::new(Arc::clone(&composition.secrets)),
             registry: Registry::default(),
+            config_schemas: Schemas::default(),
             choice,
             home: home.real_path(),
             sources: composition.sources.clone().into(),

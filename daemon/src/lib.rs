@@ -8,6 +8,7 @@
 
 mod cli;
 mod compose;
+mod configure;
 mod daemon;
 mod home;
 mod hosts;

@@ -44,6 +44,13 @@ impl Dump {
     }
 }
 
+/// `key: value` and a line break, to continue a line that has reached `column`.
+pub fn entry(key: &str, value: &Node, column: usize) -> String {
+    let mut out = String::new();
+    write(&Node::map(value.place, [(key, value.clone())]), 0, &mut out);
+    out.trim_end_matches('\n').replace('\n', &format!("\n{}", " ".repeat(column))) + "\n"
+}
+
 /// Continues the current line, which is already indented to `depth`.
 fn write(node: &Node, depth: usize, out: &mut String) {
     let indent = |index: usize| "  ".repeat(if index == 0 { 0 } else { depth });

@@ -52,7 +52,7 @@ pub(super) fn is_harmless(name: &str) -> bool {
     NAMES.contains(&&*name) || FAMILIES.iter().any(|family| name.starts_with(family)) && !sounds_secret(&name)
 }
 
-pub(super) fn sounds_secret(name: &str) -> bool {
+pub fn sounds_secret(name: &str) -> bool {
     let name = name.to_uppercase();
     SECRET_WORDS.iter().any(|word| name.contains(word))
 }

@@ -1,7 +1,7 @@
 //! Putting the values of variables and expressions into rows, and keeping track of what went in.
 
 use super::script::Scripts;
-use super::sources::Sources;
+use super::sources::{Document, Sources};
 use super::variables::Expander;
 use super::{Kind, Launch, Node, Secrets, Variables, keys};
 use crate::text::digest;
@@ -45,6 +45,18 @@ impl<'a> Expansion<'a> {
     pub fn fingerprint(&self) -> String {
         digest(format!("{}{:?}", self.expanded, self.secrets), 16)
     }
+}
+
+/// What a config would come to in a row, with this process's variables.
+pub fn expand_config(config: Node, workspace: &Path) -> anyhow::Result<Node> {
+    let (variables, mut sources, mut fault) = (super::own_variables(), Sources::default(), None);
+    // A failure names its document, and this config is in none yet.
+    let unsaved = sources.parse(Document { label: "config".into(), ..Document::default() }, "");
+    let place = unsaved.map_err(|problem| anyhow::anyhow!(problem.message))?.place;
+    let mut row = Node::map(place, [("config", config)]);
+    row.move_to(place);
+    Expansion::new(&variables, workspace).expand(&mut row, &sources, &mut fault);
+    fault.map_or(Ok(row.remove("config").unwrap_or(Node::map(place, []))), |fault| Err(anyhow::anyhow!(fault)))
 }
 
 /// A row with an unset variable fails anyway. Its `timeoutMs: ${UNSET}` must not fail the whole file as well.

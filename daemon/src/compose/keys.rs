@@ -34,6 +34,7 @@ pub(super) const ROW: &[Key] = &[
     Key("config", Any, "The plugin's own settings."),
     ENV,
     ENV_FILE,
+    Key("credentials", Text, "The provider whose stored key its process gets."),
     CWD,
     Key("disabled", Flag, "It is listed but not started."),
     Key("inject", Any, "Services that it needs, besides those that the plugin declares."),

@@ -2,7 +2,9 @@
 
 use super::fields::{Fields, texts};
 use super::names::Runnable;
-use super::{Launch, Node, Place, Problem, Protocol, Surroundings, env_file, environment, keys, remote_server};
+use super::{
+    Credentials, Launch, Node, Place, Problem, Protocol, Surroundings, env_file, environment, keys, remote_server,
+};
 use crate::hosts::{SHARED_HOST_ROLE, runs_on_node};
 use crate::process::OWN_PROGRAM;
 use crate::remote::Server;
@@ -31,6 +33,7 @@ pub(super) struct Target {
     cwd: Option<(String, Place)>,
     env_files: Vec<(String, Place)>,
     env: Vec<(String, String)>,
+    pub credentials: Option<String>,
     remote: Option<Server>,
 }
 
@@ -50,6 +53,7 @@ impl Target {
             cwd: None,
             env_files: Vec::new(),
             env: Vec::new(),
+            credentials: None,
             remote: None,
         };
         match (name, command, mcp) {
@@ -112,6 +116,9 @@ impl Target {
             let entries = env_file::read(&path, around.sources, around.variables)?;
             secrets.extend(entries.iter().filter(|(name, _)| !environment::is_harmless(name)).cloned());
             env.extend(entries);
+        }
+        if let Some(name) = &self.credentials {
+            Credentials::give(name, around.sources, &mut env, secrets).map_err(|error| error.to_string())?;
         }
         secrets.extend(self.env.iter().filter(|(name, _)| environment::sounds_secret(name)).cloned());
         env.extend(self.env);

@@ -1,6 +1,7 @@
 //! From configuration files to rows. Nothing is started here.
 
 mod code;
+mod credentials;
 mod dsh_packages;
 mod dump;
 mod editors;
@@ -32,6 +33,10 @@ mod tree;
 mod variables;
 
 pub use code::is_source;
+pub use credentials::{Credentials, variable as provider_variable};
+pub use dump::entry as yaml_entry;
+pub use environment::sounds_secret;
+pub use expansion::expand_config;
 pub use filter::{ToolFilter, glob_set};
 pub use keys::schema;
 pub use names::PLUGIN_ROLE;
@@ -40,6 +45,7 @@ pub use secrets::Secrets;
 pub use sources::{Digests, DocumentId, Place};
 pub use syntax::yaml::parse as parse_yaml;
 pub use tree::{Kind, Node};
+pub use variables::{escape, unescape};
 
 use crate::profile::Profile;
 use crate::settings::Choice;
@@ -85,13 +91,17 @@ pub fn dump(choice: &Choice) -> anyhow::Result<dump::Dump> {
     with_layers(choice, &[], |around, rows| Ok(dump::Dump::new(rows, around.sources)))
 }
 
+fn own_variables() -> Variables {
+    let text = |value: std::ffi::OsString| value.into_string().ok();
+    std::env::vars_os().filter_map(|(name, value)| text(name).zip(text(value))).collect()
+}
+
 fn with_layers<T>(
     choice: &Choice,
     built_in: &[&str],
     then: impl FnOnce(Surroundings, Vec<Written>) -> Result<T, Problem>,
 ) -> anyhow::Result<T> {
-    let text = |value: std::ffi::OsString| value.into_string().ok();
-    let variables = &std::env::vars_os().filter_map(|(name, value)| text(name).zip(text(value))).collect();
+    let variables = &own_variables();
     let (profile, mut sources) = (choice.profile.as_deref().map(Profile::open).transpose()?, Sources::default());
     let mut around = Surroundings { workspace: &choice.workspace, variables, built_in, profile, sources: &mut sources };
     let outcome = layers::apply(choice, &mut around).and_then(|rows| then(around, rows));

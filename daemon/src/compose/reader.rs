@@ -6,8 +6,8 @@ use super::ids::{Ids, prefix};
 use super::launch::Target;
 use super::settings::{read_era, read_inject, read_isolate, read_preset, read_roots, read_watch};
 use super::sharing::Sharing;
+use super::{Authored, Credentials, Surroundings, ToolFilter, dsh_packages, shared_process};
 use super::{Composition, Kind, Node, Preset, Problem, Protocol, RestartPolicy, Row, Secrets};
-use super::{Surroundings, ToolFilter, dsh_packages, shared_process};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
@@ -121,8 +121,20 @@ impl<'a> Reader<'a> {
         expanded: &str,
         inherited: Inherited,
     ) -> Result<(), Problem> {
+        let (config, sources) = (written.entries().iter().find(|(key, _)| key == "config"), &self.around.sources);
+        let place = config.map_or(written.place, |(_, config)| config.place);
+        let authored = Authored {
+            config: written.get("config").cloned(),
+            place: sources.name(place),
+            layer: sources.lineage(place.document).last().cloned(),
+            has_id: id.is_some(),
+            is_shared: written.get("process").is_some(),
+        };
         let written = Target::read(&mut Fields::of_row(written)?)?;
-        let target = Target::read(&mut fields)?;
+        let mut target = Target::read(&mut fields)?;
+        let is_name = |node: &Node| node.text().filter(|name| Credentials::is_name(name)).map(String::from);
+        let credentials = fields.read("credentials", "a provider's name", is_name)?;
+        target.credentials.clone_from(&credentials);
         let index = self.rows.len();
         self.ids.unnamed.extend(id.is_none().then_some(index));
         let id = id.unwrap_or_else(|| written.default_id());
@@ -176,6 +188,8 @@ impl<'a> Reader<'a> {
             package,
             sandbox: super::sandbox::read(&mut fields, self.around.sources)?,
             config: if protocol == Protocol::Plugin { fields.take("config") } else { None },
+            authored,
+            credentials,
             inject: inherited.inject,
             disabled: inherited.disabled,
             optional: fields.flag("optional")?.unwrap_or(false),

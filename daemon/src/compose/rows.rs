@@ -30,6 +30,9 @@ pub struct Row {
     /// Files and folders whose change restarts it under `--watch`.
     pub watch: Vec<PathBuf>,
     pub config: Option<Node>,
+    pub authored: Authored,
+    /// The provider whose stored key its process gets.
+    pub credentials: Option<String>,
     pub inject: Vec<String>,
     pub disabled: bool,
     pub optional: bool,
@@ -59,6 +62,20 @@ pub struct Row {
     pub realms: BTreeMap<String, Arc<str>>,
     /// The only preset that sees its registrations.
     pub preset: Option<Arc<str>>,
+}
+
+/// How a row stands in the files, for one who would change its config there.
+#[derive(Clone, Debug)]
+pub struct Authored {
+    /// With nothing expanded.
+    pub config: Option<Node>,
+    /// `FILE:LINE` of that, or else of the row.
+    pub place: String,
+    /// The file of the layer that this place belongs to.
+    pub layer: Option<PathBuf>,
+    pub has_id: bool,
+    /// Whether it is a group's plugins in one process.
+    pub is_shared: bool,
 }
 
 impl Composition {

@@ -66,6 +66,15 @@ impl Node {
         if let Kind::List(items) = &self.kind { items } else { &[] }
     }
 
+    pub fn move_to(&mut self, place: Place) {
+        self.place = place;
+        match &mut self.kind {
+            Kind::List(items) => items.iter_mut().for_each(|item| item.move_to(place)),
+            Kind::Map(entries) => entries.iter_mut().for_each(|(_, value)| value.move_to(place)),
+            _ => {}
+        }
+    }
+
     pub fn rewrite_strings(&mut self, rewrite: &impl Fn(&str) -> String) {
         match &mut self.kind {
             Kind::Text { text, .. } => *text = rewrite(text),

@@ -63,8 +63,14 @@ impl<'a> Expander<'a> {
 }
 
 /// Text that expands to `text`.
-pub(super) fn escape(text: &str) -> String {
+pub fn escape(text: &str) -> String {
     text.replace("${", "$${")
+}
+
+/// What `text` expands to, if it names no variable.
+pub fn unescape(text: &str) -> Option<String> {
+    let names_one = |(at, _): (usize, &str)| !text[..at].ends_with('$') && reference(&text[at + 2..]).is_some();
+    (!text.match_indices("${").any(names_one)).then(|| Expander::new(&Variables::new()).expand(text))
 }
 
 /// Splits what follows `${` into the name, the default and the text after the closing brace.

@@ -34,6 +34,7 @@ const SOURCE: &[Embedded] = files!["src/":
     "events/listeners.js",
     "events/stages.js",
     "lifecycle/description.js",
+    "lifecycle/form.js",
     "lifecycle/generation.js",
     "lifecycle/host.js",
     "lifecycle/owners.js",

@@ -1,9 +1,10 @@
-//! One plugin's arrival, replacement or departure. It is written down before anything is touched, and counts only once
-//! that note is deleted. Whoever finds a note that no installer holds undoes it.
+//! One plugin's arrival, replacement, departure or new config. It is written down before anything is touched, and counts
+//! only once that note is deleted. Whoever finds a note that no installer holds undoes it.
 
-use super::edit::{bundle_list, patch_file};
+use super::edit::{bundle_list, patch_file, row_config};
 use super::record::{self, Entry, Mount};
 use super::{Store, files};
+use crate::compose::Node;
 use anyhow::Context;
 use plugd_proto::Members;
 use serde::{Deserialize, Serialize};
@@ -74,6 +75,12 @@ impl Change {
         Ok(change)
     }
 
+    pub fn of_config(store: &Store, id: &str, config: &Node) -> anyhow::Result<Self> {
+        let edit = Edit::of(store.profile.patch_file(), |text| row_config::with(text, id, config))?;
+        files::make_private(&edit.file)?;
+        Ok(Self { name: id.into(), before: None, after: None, edits: vec![edit] })
+    }
+
     pub(super) fn interrupted(store: &Store) -> anyhow::Result<Option<Self>> {
         let change = files::read(&store.note_file())?.map(|text| record::decode(&text)).transpose();
         change.with_context(|| format!("cannot read {}", store.note_file().display()))
@@ -81,7 +88,9 @@ impl Change {
 
     pub fn begin(&self, store: &Store) -> anyhow::Result<()> {
         // The note must not outlast a power cut that the fetched files do not.
-        store.flush()?;
+        if self.before.is_some() || self.after.is_some() {
+            store.flush()?;
+        }
         files::write(&store.note_file(), Some(&record::encode(self)?))?;
         let write = |edit: &Edit| files::write(&edit.file, edit.after.as_deref());
         self.switch(store, &self.after, || self.edits.iter().try_for_each(write))

@@ -4,13 +4,14 @@ use crate::home::create_private_folder;
 use anyhow::{Context, ensure};
 use std::fs::{self, File};
 use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 /// What the name of anything unfinished starts with.
 pub(super) const DRAFT: &str = ".draft-";
 
 /// None if there is no such file.
-pub(super) fn read(file: &Path) -> anyhow::Result<Option<String>> {
+pub fn read(file: &Path) -> anyhow::Result<Option<String>> {
     match fs::read_to_string(file) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
         read => read.map(Some).with_context(|| format!("cannot read {}", file.display())),
@@ -18,7 +19,7 @@ pub(super) fn read(file: &Path) -> anyhow::Result<Option<String>> {
 }
 
 /// None deletes it. A file keeps its permissions, and a link to one stays a link. A new file is private.
-pub(super) fn write(file: &Path, text: Option<&str>) -> anyhow::Result<()> {
+pub fn write(file: &Path, text: Option<&str>) -> anyhow::Result<()> {
     let real = file.canonicalize().unwrap_or_else(|_| file.into());
     let folder = real.parent().unwrap_or(&real);
     let write = || {
@@ -36,6 +37,13 @@ pub(super) fn write(file: &Path, text: Option<&str>) -> anyhow::Result<()> {
         File::open(folder)?.sync_all()
     };
     write().with_context(|| format!("cannot write {}", file.display()))
+}
+
+/// For a file that is about to hold a secret.
+pub fn make_private(file: &Path) -> anyhow::Result<()> {
+    let Ok(old) = file.metadata() else { return Ok(()) };
+    let private = fs::Permissions::from_mode(old.permissions().mode() & 0o700);
+    fs::set_permissions(file, private).with_context(|| format!("cannot make {} private", file.display()))
 }
 
 /// Points `plugins/name` at `target`, or deletes it.

@@ -8,7 +8,7 @@ mod candidate;
 mod change;
 mod edit;
 mod fetch;
-mod files;
+pub mod files;
 mod record;
 mod source;
 mod store;

@@ -5,9 +5,11 @@ mod plan;
 mod report;
 mod transition;
 mod triggers;
+mod turn;
 mod watch;
 
 pub use report::{Report, Unapplied};
+pub use turn::Turn;
 
 use crate::compose::{Composition, Preset, Unusable};
 use crate::daemon::Daemon;
@@ -130,10 +132,21 @@ impl Reloader {
     }
 
     async fn attempt(&'static self, in_force: &mut InForce, cause: Cause) -> Result<Report, Unapplied> {
-        let (daemon, known) = (self.daemon, in_force.sources.clone());
+        let known = in_force.sources.clone();
         let reading = tokio::task::spawn_blocking(move || self.read(known)).await;
         let (new, workspace_files) =
             reading.map_err(Into::into).flatten().map_err(|error| self.failure(error, Vec::new()))?;
+        self.carry_out(in_force, new, workspace_files, cause).await
+    }
+
+    async fn carry_out(
+        &'static self,
+        in_force: &mut InForce,
+        new: Composition,
+        workspace_files: WorkspaceFiles,
+        cause: Cause,
+    ) -> Result<Report, Unapplied> {
+        let daemon = self.daemon;
         daemon.secrets.absorb(&new.secrets);
         let (old_rows, status) = (daemon.registry.rows(), daemon.supervisor.status().await);
         let plan = Plan::new(&old_rows, &new.rows);
@@ -164,15 +177,19 @@ impl Reloader {
         Ok(report)
     }
 
+    fn compose_again(&self, known: &BTreeSet<PathBuf>) -> anyhow::Result<Composition> {
+        let is_pipe =
+            |path: &&PathBuf| path.metadata().is_ok_and(|it| it.file_type().is_fifo() || it.file_type().is_socket());
+        match known.iter().find(is_pipe) {
+            Some(pipe) => Err(anyhow::anyhow!("{} is a pipe, which cannot be read again", pipe.display())),
+            None => (self.compose)(),
+        }
+    }
+
     /// Composes, and notes what it has seen. Stamps come first where they can, so that no change goes unnoticed.
     fn read(&self, known: BTreeSet<PathBuf>) -> anyhow::Result<(Composition, WorkspaceFiles)> {
         let mut stamps = Stamps::of(self.seen.borrow().paths().chain(&known));
-        let is_pipe =
-            |path: &&PathBuf| path.metadata().is_ok_and(|it| it.file_type().is_fifo() || it.file_type().is_socket());
-        let composed = match known.iter().find(is_pipe) {
-            Some(pipe) => Err(anyhow::anyhow!("{} is a pipe, which cannot be read again", pipe.display())),
-            None => (self.compose)(),
-        };
+        let composed = self.compose_again(&known);
         let sources = match &composed {
             Ok(composition) => Some(&composition.sources),
             Err(error) => error.downcast_ref::<Unusable>().map(|unusable| &unusable.sources),

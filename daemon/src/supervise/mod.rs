@@ -18,6 +18,7 @@ mod transitions;
 pub use drain::was_called_off;
 pub use mailbox::{Mailbox, Message, Operation, Rearrangement};
 pub use memory::forget;
+pub use plugin::complete_config;
 pub use processes::{Detail, Greeting};
 pub use status::{PartStatus, RowStatus};
 pub use transitions::Transition;

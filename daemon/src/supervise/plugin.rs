@@ -16,9 +16,9 @@ use std::sync::Arc;
 use tokio_util::sync::CancellationToken;
 
 /// None if the process has ended or been condemned.
-pub(super) async fn describe(link: &Link) -> Option<Greeting> {
+pub(super) async fn describe(daemon: &Daemon, link: &Link) -> Option<Greeting> {
     let greeting = match link.peer.request(Describe::NAME, &Describe { protocol: VERSION }).await {
-        Ok(description) => read_description(&link.row, &description),
+        Ok(description) => read_description(daemon, &link.row, &description),
         Err(Failure::Closed { .. }) => return None,
         Err(failure) => Err(match Fault::from(failure) {
             // Its host runs, and could not load it.
@@ -31,7 +31,7 @@ pub(super) async fn describe(link: &Link) -> Option<Greeting> {
     greeting.map_err(|cause| link.condemn(SetbackKind::Unfit, cause)).ok()
 }
 
-fn read_description(row: &Row, answer: &Json) -> Result<Greeting, String> {
+fn read_description(daemon: &Daemon, row: &Row, answer: &Json) -> Result<Greeting, String> {
     let members: Members = answer.decode().unwrap_or_default();
     if let Some(version) = members.get("protocol").filter(|version| version.decode().ok() != Some(VERSION)) {
         return Err(format!(
@@ -45,16 +45,18 @@ fn read_description(row: &Row, answer: &Json) -> Result<Greeting, String> {
         );
     }
     let description: Description = answer.decode().map_err(|error| format!("its description is invalid: {error}"))?;
+    daemon.config_schemas.note(row, description.config_schema.clone());
     Ok(Greeting {
-        detail: Detail::Plugin(complete_config(row, description.config_schema)?),
+        detail: Detail::Plugin(complete_config(row.config.clone(), description.config_schema)?),
         inject: description.inject,
         provides: description.provides,
         gateless: description.gates == Some(false),
     })
 }
 
-fn complete_config(row: &Row, schema: Option<Json>) -> Result<Json, String> {
-    let mut config = row.config.clone().unwrap_or(Node::map(Default::default(), []));
+/// Fills in the defaults, and checks it.
+pub fn complete_config(config: Option<Node>, schema: Option<Json>) -> Result<Json, String> {
+    let mut config = config.unwrap_or(Node::map(Default::default(), []));
     let Some(schema) = schema.map(Schema::new) else { return Ok(config.to_json()) };
     if let Some(unusable) = schema.compile().err().filter(|unusable| !unusable.foreign) {
         return Err(format!("its config schema is invalid: {}", unusable.reason));

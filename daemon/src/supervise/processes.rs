@@ -51,7 +51,7 @@ impl Supervisor {
         tokio::spawn(async move {
             let setback = match link.row.protocol {
                 Protocol::Plugin => {
-                    let conversation = converse(daemon, process, &link, plugin::describe(&link));
+                    let conversation = converse(daemon, process, &link, plugin::describe(daemon, &link));
                     link::run(daemon, &link, PluginRequests::new(daemon, Arc::clone(&link)), conversation).await
                 }
                 Protocol::Mcp => {

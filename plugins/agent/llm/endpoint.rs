@@ -68,7 +68,7 @@ impl Endpoint {
             text[..text.floor_char_boundary(MAX_MESSAGE_BYTES)].replace(char::is_control, " ")
         };
         let advice = match failure.status {
-            Some(401) => format!(" (check {key_variable})"),
+            Some(401) => format!(" (check {key_variable}, or the key that was entered in `plugd web`)"),
             Some(404) => " (check the model's name and the base URL)".into(),
             Some(300..=399) => " (no redirect is followed, so give the final address as the base URL)".into(),
             _ => String::new(),

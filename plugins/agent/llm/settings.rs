@@ -63,16 +63,22 @@ impl Settings {
         let stem = provider.to_uppercase().replace(['.', '-'], "_");
         let (key_variable, url_variable) = (format!("{stem}_API_KEY"), format!("{stem}_BASE_URL"));
         let filled = |text: Option<String>| text.map(|text| text.trim().to_owned()).filter(|text| !text.is_empty());
-        let key = filled(std::env::var(&key_variable).ok());
-        let given = filled(config.base_url.clone()).or(filled(std::env::var(&url_variable).ok()));
-        let usual = known.map(|known| known.base_url);
-        let url = given.as_deref().or(usual).and_then(|url| Url::parse(url).ok());
+        let read = |name: &str| filled(std::env::var(name).ok());
+        let (key, given) = (read(&key_variable), filled(config.base_url.clone()).or(read(&url_variable)));
+        // A stored key goes only to the server that it was entered for, and no other key goes to a stored address.
+        let stored = |what: &str| read(&format!("{stem}_STORED_{what}")).filter(|_| key.is_none());
+        let (stored_key, stored_url, usual) = (stored("KEY"), stored("URL"), known.map(|known| known.base_url));
+        let entered_for = stored_url.as_deref().or(usual);
+        let url = given.as_deref().or(entered_for).and_then(|url| Url::parse(url).ok());
         let url = url.filter(|url| matches!(url.scheme(), "http" | "https"));
-        let usual_origin = usual.and_then(|usual| Url::parse(usual).ok()).map(|usual| usual.origin());
-        let is_usual_server = url.as_ref().is_some_and(|url| Some(url.origin()) == usual_origin);
+        let is_at = |server: Option<&str>| {
+            let server = server.and_then(|server| Url::parse(server).ok());
+            url.as_ref().zip(server).is_some_and(|(url, server)| url.origin() == server.origin())
+        };
+        let (key, is_usual_server) = (key.or(stored_key.filter(|_| is_at(entered_for))), is_at(usual));
         let base = match (url, &key) {
             (None, _) => Err(format!("set {url_variable} or the row's baseUrl to a whole http or https URL")),
-            (_, None) if is_usual_server => Err(format!("set {key_variable}")),
+            (_, None) if is_usual_server => Err(format!("set {key_variable}, or enter a key in `plugd web`")),
             (_, Some(key)) if !key.bytes().all(|byte| byte.is_ascii_graphic()) => {
                 Err(format!("set {key_variable} again: it holds a space or a character that no key has"))
             }

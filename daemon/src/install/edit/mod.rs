@@ -2,6 +2,7 @@
 
 pub mod bundle_list;
 pub mod patch_file;
+pub mod row_config;
 
 /// The byte order mark if there is one, and the rest.
 fn split_mark(text: &str) -> (&str, &str) {

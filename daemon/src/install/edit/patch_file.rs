@@ -10,12 +10,18 @@ use plugd_proto::{Json, Members};
 use serde_json::{Value, json};
 
 pub fn with(text: &str, row: &Members) -> anyhow::Result<String> {
+    let patch = format!(r#"{{"insert": [{}]}}"#, Json::of(row));
+    append(text, serde_json::from_str(&patch)?, &patch, |indent| block(row, indent))
+}
+
+/// Adds a patch that means `added`: as `patch` within brackets, or else as what `block` gives for an indent.
+pub(super) fn append(text: &str, added: Value, patch: &str, block: impl Fn(&str) -> String) -> anyhow::Result<String> {
     let (mark, body) = split_mark(text);
-    let (patches, patch) = (patches(body)?, format!(r#"{{"insert": [{}]}}"#, Json::of(row)));
+    let patches = patches(body)?;
     let newline = if body.contains("\r\n") { "\r\n" } else { "\n" };
     let lines: Vec<&str> = body.split_inclusive('\n').collect();
     let indent = lines.iter().find_map(|line| line.split_once("- ").filter(|(before, _)| before.trim().is_empty()));
-    let block = block(row, indent.unwrap_or_default().0).replace('\n', newline);
+    let block = block(indent.unwrap_or_default().0).replace('\n', newline);
     let joined = |before: &str, new: &str, after: &str| {
         let gap = if before.is_empty() || before.ends_with('\n') { "" } else { newline };
         [before, gap, new, after].concat()
@@ -34,7 +40,7 @@ pub fn with(text: &str, row: &Members) -> anyhow::Result<String> {
         let (open, close) = body.split_at(before.len() + at);
         attempts.extend([",", ""].map(|comma| joined(open, &format!("  {comma}{patch}{newline}"), close)));
     }
-    let wanted: Vec<Value> = patches.iter().map(meaning).chain([serde_json::from_str(&patch)?]).collect();
+    let wanted: Vec<Value> = patches.iter().map(meaning).chain([added]).collect();
     let edited = attempts.into_iter().find(|attempt| means(attempt, &wanted));
     Ok(mark.to_owned() + &edited.context("cannot find where its list ends; write it with one \"- \" for each patch")?)
 }
@@ -97,11 +103,11 @@ fn block(row: &Members, indent: &str) -> String {
     block
 }
 
-fn is_remark(line: &str) -> bool {
+pub(super) fn is_remark(line: &str) -> bool {
     line.trim().is_empty() || line.trim_start().starts_with('#')
 }
 
-fn patches(text: &str) -> anyhow::Result<Vec<Node>> {
+pub(super) fn patches(text: &str) -> anyhow::Result<Vec<Node>> {
     let patches = parse_yaml(text, DocumentId::default()).and_then(|list| list.into_items("patches"));
     patches.map_err(|problem| anyhow!("line {}: {}", problem.place.unwrap_or_default().line, problem.message))
 }
@@ -113,11 +119,11 @@ fn inserted(patch: &Node) -> &[Node] {
     }
 }
 
-fn meaning(node: &Node) -> Value {
+pub(super) fn meaning(node: &Node) -> Value {
     serde_json::from_str(node.to_json().text()).unwrap_or_default()
 }
 
-fn means(text: &str, wanted: &[Value]) -> bool {
+pub(super) fn means(text: &str, wanted: &[Value]) -> bool {
     patches(text).is_ok_and(|patches| patches.iter().map(meaning).eq(wanted.iter().cloned()))
 }
 

@@ -1,6 +1,9 @@
 //! The methods, and the types that they exchange.
 
 use super::rows::RowNews;
+use crate::configure::Saving;
+use crate::configure::config::RowConfig;
+use crate::configure::keys::KeyStatus;
 use crate::logs::Entry;
 use crate::reload::{Report, Unapplied};
 use crate::supervise::RowStatus;
@@ -72,6 +75,33 @@ pub trait Control {
     /// Returns once the daemon has dealt with the changes that have been made to its files, as it would by itself.
     #[method(name = "catch_up")]
     async fn catch_up(&self) -> RpcResult<()>;
+
+    /// The plugin's schema, and the row's config as the files have it, with no secret.
+    #[method(name = "config")]
+    async fn config(&self, id: String) -> RpcResult<RowConfig>;
+
+    /// `version` is the one that `config` gave. If it fails, nothing has changed.
+    #[method(name = "save_config")]
+    async fn save_config(
+        &self,
+        id: String,
+        config: Json,
+        version: String,
+        accept: Option<Vec<String>>,
+    ) -> RpcResult<Saving>;
+
+    /// The providers that a key can be stored for.
+    #[method(name = "keys")]
+    async fn keys(&self) -> RpcResult<Vec<KeyStatus>>;
+
+    #[method(name = "save_key")]
+    async fn save_key(
+        &self,
+        provider: String,
+        key: Option<String>,
+        base_url: Option<String>,
+        accept: Option<Vec<String>>,
+    ) -> RpcResult<Saving>;
 
     #[method(name = "approvals")]
     async fn approvals(&self) -> RpcResult<Vec<ApprovalRequest>>;

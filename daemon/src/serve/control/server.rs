@@ -2,6 +2,9 @@
 
 use super::{BAD_USAGE, ControlServer, FAILED, ToolInfo, activity, calls, markdown, tools};
 use crate::compose::Row;
+use crate::configure::Saving;
+use crate::configure::config::{self, RowConfig};
+use crate::configure::keys::{self, KeyStatus};
 use crate::daemon::Daemon;
 use crate::lifecycle::{Drain, RowId};
 use crate::pipeline::{self, Caller, Origin, ToolRequest};
@@ -73,6 +76,10 @@ impl Control {
         }
         let status = self.0.supervisor.status().await;
         Ok(status.into_iter().filter(|status| rows.iter().any(|row| row.index == status.index)).collect())
+    }
+
+    fn failed(&self, cause: &anyhow::Error) -> ErrorObjectOwned {
+        error(FAILED, self.0.secrets.hide(&format!("{cause:#}")))
     }
 
     fn reloader(&self) -> RpcResult<&'static Reloader> {
@@ -169,6 +176,37 @@ impl ControlServer for Control {
     async fn catch_up(&self) -> RpcResult<()> {
         self.reloader()?.catch_up().await;
         Ok(())
+    }
+
+    async fn config(&self, id: String) -> RpcResult<RowConfig> {
+        self.rows(&id)?;
+        config::read(self.0, &id).await.map_err(|cause| self.failed(&cause))
+    }
+
+    async fn save_config(
+        &self,
+        id: String,
+        config: Json,
+        version: String,
+        accept: Option<Vec<String>>,
+    ) -> RpcResult<Saving> {
+        config::save(self.0, id, config, version, accept.unwrap_or_default()).await.map_err(|cause| self.failed(&cause))
+    }
+
+    async fn keys(&self) -> RpcResult<Vec<KeyStatus>> {
+        Ok(keys::list(self.0))
+    }
+
+    async fn save_key(
+        &self,
+        provider: String,
+        key: Option<String>,
+        base_url: Option<String>,
+        accept: Option<Vec<String>>,
+    ) -> RpcResult<Saving> {
+        keys::save(self.0, provider, key, base_url, accept.unwrap_or_default())
+            .await
+            .map_err(|cause| self.failed(&cause))
     }
 
     async fn approvals(&self) -> RpcResult<Vec<ApprovalRequest>> {

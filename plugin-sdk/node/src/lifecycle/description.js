@@ -1,6 +1,7 @@
 // What a plugin says of itself, before it is applied.
 
 import { Inject } from '@deepseek-ai/cordis'
+import { formOf } from './form.js'
 
 const PROTOCOL = 1
 /** The services that every process has of its own, so that a plugin which injects them runs without an agent. */
@@ -24,7 +25,7 @@ export function describe(plugins, shared) {
     name: plugins.map((plugin) => plugin.name ?? '').join(' '),
     inject: shared ? [] : injectedBy(first),
     provides: plugins.flatMap((plugin) => plugin.provide ?? []),
-    configSchema: shared ? { properties: { ...configs } } : configs[0],
+    configSchema: shared ? { properties: { ...configs } } : { ...configs[0], 'x-form': formOf(first.Config) },
     // Any code that is handed `ctx` can register a gate, so only the plugin can promise that none will.
     gates: plugins.every((plugin) => plugin.gates === false) ? false : undefined,
   }
