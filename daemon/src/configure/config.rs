@@ -9,7 +9,7 @@ use crate::profile::{Profile, home_patch_file};
 use crate::reload::{Report, Turn};
 use crate::supervise::complete_config;
 use crate::text::{digest, random_token};
-use anyhow::{Context, anyhow, bail, ensure};
+use anyhow::{Context, bail, ensure};
 use parking_lot::Mutex;
 use plugd_proto::Json;
 use serde::{Deserialize, Serialize};
@@ -35,15 +35,19 @@ pub struct RowConfig {
 pub struct Schemas(Mutex<HashMap<(String, String), Option<Json>>>);
 
 impl Schemas {
-    pub fn note(&self, row: &Row, schema: Option<Json>) {
-        self.0.lock().insert((row.id.clone(), row.written.clone()), schema);
-    }
-
     fn of(&self, row: &Row) -> anyhow::Result<Option<Json>> {
         ensure!(row.protocol == Protocol::Plugin, "an MCP server has no config: it takes arguments and variables");
         let known = self.0.lock().get(&(row.id.clone(), row.written.clone())).cloned();
         known.context("this plugin has not yet said what its config is like; start it first")
     }
+}
+
+/// Called before a plugin gets its config, so that no secret of that shows in a log or an error.
+pub fn note_schema(daemon: &Daemon, row: &Row, schema: Option<Json>) {
+    if let Some(config) = &row.authored.config {
+        daemon.secrets.absorb(&secrets_in(config, schema.as_ref()));
+    }
+    daemon.config_schemas.0.lock().insert((row.id.clone(), row.written.clone()), schema);
 }
 
 pub async fn read(daemon: &'static Daemon, id: &str) -> anyhow::Result<RowConfig> {
@@ -72,9 +76,7 @@ pub async fn save(
         let (schema, profile) = (daemon.config_schemas.of(&row)?, profile_for(daemon, &row)?);
         ensure!(version(&row) == seen, "the config of {id:?} has changed since it was read; read it again");
         let wanted = unmask(&config, &written(&row))?;
-        let secrets = secrets_in(&wanted, schema.as_ref());
-        let applied = apply(daemon, turn, row, wanted, schema, profile).await;
-        applied.map_err(|error| anyhow!("{}", secrets.hide(&format!("{error:#}"))))
+        apply(daemon, turn, row, wanted, schema, profile).await
     })
     .await
 }

@@ -22,7 +22,7 @@ pub(super) fn mask(config: &Node, schema: Option<&Json>) -> Json {
     shown(config, &Secrecy::of(&decoded(schema)), &[], &mut Vec::new())
 }
 
-/// For taking what [`mask`] hides out of a plugin's errors.
+/// The text that [`mask`] hides.
 pub(super) fn secrets_in(config: &Node, schema: Option<&Json>) -> Secrets {
     let mut hidden = Vec::new();
     shown(config, &Secrecy::of(&decoded(schema)), &[], &mut hidden);
@@ -59,7 +59,7 @@ fn shown(node: &Node, secrecy: &Secrecy, path: &[Step], hidden: &mut Vec<String>
         }
         Kind::Text { text, .. } if is_only_a_variable(text) => stand_in("variable", Some(text)),
         _ if secrecy.hides(node) => {
-            hidden.extend(node.text().map(|text| unescape(text).unwrap_or(text.into())));
+            hidden.extend(node.text().and_then(unescape));
             stand_in("secret", None)
         }
         Kind::Text { text, .. } => unescape(text).map_or_else(|| stand_in("variable", Some(text)), |it| Json::of(&it)),

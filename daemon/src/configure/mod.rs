@@ -26,7 +26,7 @@ async fn in_turn<F>(
     save: impl FnOnce(Turn) -> F + Send + 'static,
 ) -> anyhow::Result<Saving>
 where
-    F: Future<Output = anyhow::Result<Report>> + Send,
+    F: Future<Output = anyhow::Result<Report>> + Send + 'static,
 {
     let reloader = daemon.reloader.get().context("this daemon does not follow its files")?;
     let saving = async move {

@@ -3,6 +3,7 @@
 use super::mailbox::Applied;
 use super::{Detail, Greeting, Message};
 use crate::compose::{Node, Row};
+use crate::configure::config::note_schema;
 use crate::daemon::Daemon;
 use crate::lifecycle::{GenerationId, SetbackKind};
 use crate::link::Link;
@@ -45,7 +46,7 @@ fn read_description(daemon: &Daemon, row: &Row, answer: &Json) -> Result<Greetin
         );
     }
     let description: Description = answer.decode().map_err(|error| format!("its description is invalid: {error}"))?;
-    daemon.config_schemas.note(row, description.config_schema.clone());
+    note_schema(daemon, row, description.config_schema.clone());
     Ok(Greeting {
         detail: Detail::Plugin(complete_config(row.config.clone(), description.config_schema)?),
         inject: description.inject,

@@ -2,6 +2,8 @@
 
 mod activity;
 mod plugins;
+mod forms;
+mod saving;
 mod signing_in;
 
 use plugd_tests::{Browser, Running, Sandbox};
