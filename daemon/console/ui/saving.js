@@ -56,6 +56,8 @@ export function formFor(action, ...children) {
   /** @param {Event} event */
   const onsubmit = (event) => {
     event.preventDefault()
+    // It may stand within another form.
+    event.stopPropagation()
     action.click()
   }
   return h('form', { class: 'stack', novalidate: true, onsubmit }, ...children)

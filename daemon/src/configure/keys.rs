@@ -28,12 +28,12 @@ pub struct KeyStatus {
 pub fn list(daemon: &Daemon) -> Vec<KeyStatus> {
     let status = |row: &Row| {
         let provider = row.credentials.clone()?;
-        let key = variable(&provider, "API_KEY");
+        let (key, fixed) = (variable(&provider, "API_KEY"), fixed_url(row, &provider));
         Some(KeyStatus {
             has_key: given(row, &variable(&provider, "STORED_KEY")).is_some(),
-            base_url: given(row, &variable(&provider, "STORED_URL")).map(public_url),
+            base_url: given(row, &variable(&provider, "STORED_URL")).filter(|_| fixed.is_none()).map(public_url),
             key_from: given(row, &key).is_some().then_some(key),
-            base_url_from: fixed_url(row, &provider).map(|(source, _)| source),
+            base_url_from: fixed.map(|(source, _)| source),
             provider,
         })
     };

@@ -34,7 +34,7 @@ export function frame({ label, shape, required, bare }, control, beside) {
   const mark = required && h('span', { class: 'required', 'aria-hidden': 'true' }, 'required')
   const name = !bare && (isGroup ? h('legend', {}, label, mark) : h('label', { for: id }, label, mark))
   const problem = h('span', { class: 'problem' })
-  const description = !bare && typeof shape.description === 'string' && h('span', {}, shape.description)
+  const description = !bare && typeof shape.description === 'string' && h('span', {}, withCode(shape.description))
   const notes = h('div', { id: `${id}-notes`, class: 'field-notes' }, problem, description)
   assign(control, { id, 'aria-label': label, 'aria-describedby': notes.id, 'aria-required': required && !isGroup && 'true' })
 
@@ -49,6 +49,11 @@ export function frame({ label, shape, required, bare }, control, beside) {
       throw new Error(problem.textContent)
     },
   }
+}
+
+/** @param {string} text */
+function withCode(text) {
+  return text.split(/`([^`\n]+)`/).map((part, index) => (index % 2 ? h('code', {}, part) : part))
 }
 
 /**

@@ -9,7 +9,7 @@ import { typeOf } from './schema.js'
 
 const NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?(e[+-]?\d+)?$/i
 const LONG_TEXT = 80
-const SOUNDS_LONG = /content|text|body|prompt|code|script|command|_string$/i
+const SOUNDS_LONG = /content|text|body|prompt|code|^script|command|_string$/i
 const SOUNDS_SECRET = /api.?key|token$|secret|password|authorization/i
 
 /**
