@@ -1,8 +1,8 @@
 //! The console, in real Chromium. Each test has a daemon of its own, on loopback.
 
 mod activity;
-mod plugins;
 mod forms;
+mod plugins;
 mod saving;
 mod signing_in;
 
