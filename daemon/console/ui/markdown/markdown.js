@@ -17,7 +17,7 @@ export function markdown() {
   const element = h('div', { class: 'markdown' })
   /** @type {{ at: number, shape: string, drawn: ChildNode }[]} */
   let blocks = []
-  let [wanted, shown, isBusy, hasDefinitions] = ['', '', false, false]
+  let [wanted, shown, hasDefinitions] = ['', '', false]
 
   /**
    * Gives how much it has parsed.
@@ -51,7 +51,7 @@ export function markdown() {
   }
 
   async function catchUp() {
-    isBusy = true
+    element.ariaBusy = 'true'
     try {
       while (shown !== wanted) {
         const text = wanted
@@ -67,7 +67,7 @@ export function markdown() {
       await reconnection()
       return await catchUp()
     } finally {
-      isBusy = false
+      element.ariaBusy = null
     }
   }
 
@@ -75,7 +75,7 @@ export function markdown() {
     element,
     set(text) {
       wanted = text
-      if (!isBusy) catchUp()
+      if (!element.ariaBusy) catchUp()
     },
   }
 }
