@@ -10,7 +10,7 @@ const UNSEEN = /((?![\n\t ])[\p{Cc}\p{Cf}\p{Cs}\p{Z}\p{Default_Ignorable_Code_Po
 const MAX_MARKS = 1000
 
 /** @param {string} character */
-function spell(character) {
+export function spell(character) {
   return `⟨U+${character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, '0')}⟩`
 }
 

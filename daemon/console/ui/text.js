@@ -2,6 +2,7 @@
 
 import { assign, h } from '../lib/dom.js'
 import { count } from '../lib/format.js'
+import { spell } from './exact.js'
 import { button, toast } from './parts.js'
 
 /** @import { Child } from '../lib/dom.js' */
@@ -15,7 +16,7 @@ const TERMINAL_ESCAPE = /\p{Cc}\[[0-?]*[ -/]*[@-~]/gu
  * @param {string} text
  */
 export function harmless(text) {
-  return text.replace(UNSEEN, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`)
+  return text.replace(UNSEEN, spell)
 }
 
 /** @param {string} output of a program that thinks it has a terminal */

@@ -91,7 +91,7 @@ fn cards_show_what_they_are_given_and_reach_nothing() {
         browser.read(&format!("#{id} > .stack"), MARKUP);
     }
     let terminal = browser.read("#terminal", "exit status 2");
-    assert!(terminal.contains(r"red\u202e<img") && terminal.len() < 30_000);
+    assert!(terminal.contains("red⟨U+202E⟩<img") && terminal.len() < 30_000);
     let changed = browser.run("return page.locator('.removed, .added').allTextContents()");
     assert_eq!(changed, json!(["−b", "+B", "+e"]));
     browser.run("await page.waitForFunction(() => document.querySelector('#malformed img').naturalWidth === 1)");

@@ -3,6 +3,7 @@
 import { assign, fill, h } from '../../lib/dom.js'
 import { count } from '../../lib/format.js'
 import { pretty } from '../../lib/json.js'
+import { exactArguments } from '../exact.js'
 import { icon } from '../icons.js'
 import { codeBlock, folded } from '../text.js'
 import { callPart, gist, oneLine, resultPart, scriptCalls } from './kinds.js'
@@ -21,13 +22,16 @@ import { innerCalls, wellFormed } from './shapes.js'
  * @property {boolean} [valueWithheld]
  */
 
+/** Longer arguments are shown as their JSON, a page at a time. */
+const MAX_LAID_OUT = 20_000
+
 /**
  * @param {Call} call
  * @returns {{ element: HTMLDetailsElement, finish(result: Result): void }}
  */
 export function toolCard(call) {
   const { name, arguments: given } = call
-  const exact = (indented = true) => (typeof given === 'string' ? given : ((indented ? pretty(given) : JSON.stringify(given)) ?? ''))
+  const written = () => (typeof given === 'string' ? given : JSON.stringify(given ?? {}))
   const before = wellFormed(call.card)
   const [summary, inside, own] = [h('summary'), h('div', { class: 'stack' }), ownCard(call)]
   const element = h('details', { class: 'tool-card' }, summary)
@@ -40,7 +44,7 @@ export function toolCard(call) {
     const [words, isBad] = result?.isError ? [String(result.error?.code ?? 'failed'), true] : calls ? [count(calls.callCount, 'call')] : gist(after())
     const state = !result ? 'running' : isBad ? 'failed' : 'done'
     const mark = h('span', { class: 'mark', role: 'img', 'aria-label': state }, result && icon(isBad ? 'close' : 'check'))
-    const title = withoutName(after()?.title ?? before?.title ?? exact(false).replace(/^\{\}$/, ''), name)
+    const title = withoutName(after()?.title ?? before?.title ?? written().replace(/^\{\}$/, ''), name)
     assign(element, { 'data-state': state })
     fill(summary, mark, h('b', { class: 'mono clip' }, oneLine(name)), h('span', { class: 'title clip' }, oneLine(title)), h('span', { class: 'gist clip' }, oneLine(words)))
   }
@@ -52,8 +56,10 @@ export function toolCard(call) {
     const isRepeated = after()?.card === 'diff' || (before?.content && pretty(before.content) === pretty(result?.content))
     fill(inside, before && !isRepeated && callPart(before), calls && scriptCalls(calls), result && resultPart(after(), result.content))
     if (element.children.length > 1) return
-    const exactArguments = assign(folded('Arguments', () => codeBlock(exact(), 'As they were sent')), { open: !before && exact(false) !== '{}' })
-    element.append(h('div', { class: 'stack' }, own.element, inside, exactArguments))
+    const text = written()
+    const sent = folded('Arguments', () => (typeof given === 'string' || text.length > MAX_LAID_OUT ? codeBlock(text) : exactArguments(given)))
+    sent.open = !before && text !== '{}'
+    element.append(h('div', { class: 'stack' }, own.element, inside, sent))
     own.load()
   }
 
