@@ -108,7 +108,11 @@ fn cards_show_what_they_are_given_and_reach_nothing() {
         </script><p id=out style='height: 9000px'></p>";
     sandbox.write("card.html", page.replace("ELSEWHERE", &elsewhere));
     browser.mishaps = Some(Vec::new());
-    in_page(browser, json!(null), "main.replaceChildren(Object.assign(toolCard({ name: 'probe', arguments: {} }).element, { open: true }))");
+    in_page(
+        browser,
+        json!(null),
+        "main.replaceChildren(Object.assign(toolCard({ name: 'probe', arguments: {} }).element, { open: true }))",
+    );
     browser.run("await page.frameLocator('iframe').getByText('probe light: 0 worked').waitFor()");
     browser.run("await page.waitForFunction(() => document.querySelector('iframe').offsetHeight === 480)");
     browser.click("role=button[name='Switch the theme']");

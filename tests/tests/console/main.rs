@@ -4,7 +4,9 @@ mod activity;
 mod forms;
 mod plugins;
 mod saving;
+mod cards;
 mod signing_in;
+mod tools;
 
 use plugd_tests::{Browser, Running, Sandbox};
 
