@@ -6,6 +6,7 @@ import * as approvals from './views/approvals/view.js'
 import * as calls from './views/calls/view.js'
 import * as jobs from './views/jobs/view.js'
 import * as plugins from './views/plugins/view.js'
+import * as tools from './views/tools/view.js'
 
 reportFailures()
 await connect()
@@ -15,6 +16,7 @@ showShell(
     { name: 'calls', title: 'Calls', icon: 'pulse', ...calls },
     { name: 'approvals', title: 'Approvals', icon: 'shield', ...approvals },
     { name: 'jobs', title: 'Jobs', icon: 'clock', ...jobs },
+    { name: 'tools', title: 'Tools', icon: 'tool', open: tools.open },
   ],
   'plugins',
 )
