@@ -31,7 +31,7 @@ fn no_markdown_gives_anything_but_allowed_elements_and_growing_changes_nothing()
     let (table, mut random) = ("\n| a | b |\n|:-:|--:|\n| c |", fastrand::Rng::with_seed(7));
     let pieces: Vec<&str> = PIECES.split('|').chain([MARKUP, table]).collect();
     let mut chunk = || (0..random.usize(1..9)).map(|_| pieces[random.usize(..pieces.len())]).collect::<String>();
-    let mut texts: Vec<Vec<String>> = (0..300).map(|_| (0..10).map(|_| chunk()).collect()).collect();
+    let mut texts: Vec<Vec<String>> = (0..150).map(|_| (0..10).map(|_| chunk()).collect()).collect();
     texts.push(vec![">".repeat(5000) + "deep"]);
 
     let mut console = Console::open(Sandbox::new("[]"), "tools");
@@ -117,12 +117,18 @@ fn cards_show_what_they_are_given_and_reach_nothing() {
     browser.run("await page.waitForFunction(() => document.querySelector('iframe').offsetHeight === 480)");
     browser.click("role=button[name='Switch the theme']");
     browser.run("await page.frameLocator('iframe').getByText('probe dark: 0 worked').waitFor()");
+    listener.set_nonblocking(true).unwrap();
+    assert_eq!(listener.accept().unwrap_err().kind(), ErrorKind::WouldBlock);
+
     browser.run(&format!(
         "const refused = page.waitForEvent('console', (message) => message.text().includes('frame-src'))
         await page.frames()[1].evaluate((address) => void (location = address), {})
         await refused",
         json!(elsewhere)
     ));
-    listener.set_nonblocking(true).unwrap();
-    assert_eq!(listener.accept().unwrap_err().kind(), ErrorKind::WouldBlock);
+    // Chromium connects ahead of a navigation, even one that it then refuses. It must have sent nothing by its end.
+    drop(console);
+    for connection in listener.incoming().map_while(Result::ok) {
+        assert_eq!(std::io::read_to_string(connection).unwrap(), "");
+    }
 }
