@@ -13,10 +13,10 @@ await connect()
 showShell(
   [
     { name: 'plugins', title: 'Plugins', icon: 'plug', ...plugins },
+    { name: 'tools', title: 'Tools', icon: 'tool', ...tools },
     { name: 'calls', title: 'Calls', icon: 'pulse', ...calls },
     { name: 'approvals', title: 'Approvals', icon: 'shield', ...approvals },
     { name: 'jobs', title: 'Jobs', icon: 'clock', ...jobs },
-    { name: 'tools', title: 'Tools', icon: 'tool', open: tools.open },
   ],
   'plugins',
 )
