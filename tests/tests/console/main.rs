@@ -1,10 +1,10 @@
 //! The console, in real Chromium. Each test has a daemon of its own, on loopback.
 
 mod activity;
+mod cards;
 mod forms;
 mod plugins;
 mod saving;
-mod cards;
 mod signing_in;
 mod tools;
 
