@@ -60,8 +60,17 @@ function outcomeBadge(call) {
   return badge(word, word === 'ok' ? 'good' : word === 'failed' ? 'bad' : 'warn')
 }
 
+/**
+ * A denied call spends a moment passing the tool's stage, which must not read as if the tool had run.
+ * @param {Call} call
+ */
+function timingsOf({ timings, ruling }) {
+  return ruling === 'denied' ? { ...timings, executeUs: 0 } : timings
+}
+
 /** @param {Call} call */
-function stageBar({ timings }) {
+function stageBar(call) {
+  const timings = timingsOf(call)
   const parts = STAGES.filter(([stage]) => timings[stage] > 0).map(([stage, name]) => {
     const part = h('span', { 'data-stage': name, title: `${name}: ${duration(timings[stage])}` })
     part.style.flexGrow = String(timings[stage])
@@ -96,7 +105,7 @@ function argumentsOf(call) {
 
 /** @param {Call} call */
 export function callDetail(call) {
-  const { context, error, timings } = call
+  const [{ context, error }, timings] = [call, timingsOf(call)]
   const stages = STAGES.map(([stage, name]) => h('li', { 'data-stage': name }, name, h('span', {}, timings[stage] ? duration(timings[stage]) : '–')))
   return [
     h('header', {}, h('h2', { class: 'mono' }, exact(call.tool)), outcomeBadge(call), h('a', { href: linkTo('calls'), 'aria-label': 'Close' }, icon('close'))),

@@ -30,7 +30,8 @@ export function open(signal) {
   // An id is used again after a restart of the daemon.
   const show = keyed(list, (/** @type {Job} */ job) => `${job.id} ${job.startedAt}`, (job) => jobItem(job, signal))
   watch('watch_jobs', {}, signal, (/** @type {Job[]} */ all) => {
-    jobs = all.toReversed().sort((a, b) => Number(!b.finishedAt) - Number(!a.finishedAt))
+    // A new job comes below the running ones, and so moves no button from under the pointer.
+    jobs = [...all.filter((job) => !job.finishedAt), ...all.filter((job) => job.finishedAt).reverse()]
     show(jobs)
     list.hidden = jobs.length === 0
     none.hidden = !list.hidden

@@ -71,6 +71,8 @@ pub async fn call_tool(caller: &Caller, request: &ToolRequest) -> Outcome {
                 if fault.is(Code::UnknownTool) { Outcome::Unknown(fault) } else { before_dispatch(fault).into() };
             Box::pin(record::await_starting_observers(caller)).await;
             if watched {
+                stopwatch.read_if(true);
+                stopwatch.lap(|timings| &mut timings.check_us);
                 record::show(caller, id, request, "", &outcome, &Judgement::default(), &stopwatch);
             }
             record::unknown(caller, id, request, &outcome, stopwatch);
@@ -114,6 +116,7 @@ impl Call<'_> {
         };
         if let Some(outcome) = unfit {
             Box::pin(record::await_starting_observers(self.caller)).await;
+            stopwatch.lap(|timings| &mut timings.check_us);
             return Ok(outcome);
         }
         if self.caller.cancellation.is_cancelled() {
