@@ -21,9 +21,9 @@ const VIEWS: [(&str, &str); 5] = [
 ];
 
 pub fn console() {
+    launch();
     watching();
     page();
-    launch();
 }
 
 fn launch() {
@@ -48,7 +48,7 @@ fn launch_plugd(sandbox: &Sandbox) -> [f64; 2] {
     wait_until("the page", || serves_page(&address));
     let ready = started.elapsed();
     let rows = sandbox.rows();
-    assert!(rows.iter().all(|row| row["state"] == "active" || row["state"] == "disabled"), "{rows:?}");
+    assert!(rows.iter().all(|row| row["state"] == "active" || row["disabled"] == true), "{rows:?}");
     figures(ready, daemon)
 }
 
