@@ -72,13 +72,14 @@ fn figures(ready: Duration, mut daemon: Running) -> [f64; 2] {
     [ready.as_secs_f64() * 1e3, memory]
 }
 
+/// plugd's is the page for signing in, which has the status 401.
 fn serves_page(address: &str) -> bool {
     let mut answer = String::new();
     let asked = TcpStream::connect(address).and_then(|mut stream| {
         stream.write_all(format!("GET / HTTP/1.1\r\nhost: {address}\r\nconnection: close\r\n\r\n").as_bytes())?;
         stream.read_to_string(&mut answer)
     });
-    asked.is_ok() && answer.starts_with("HTTP/1.1 200")
+    asked.is_ok() && answer.to_lowercase().contains("<!doctype html")
 }
 
 fn watching() {
