@@ -4,6 +4,7 @@ import { connect } from './lib/api.js'
 import { reportFailures, showShell } from './ui/shell.js'
 import * as approvals from './views/approvals/view.js'
 import * as calls from './views/calls/view.js'
+import * as chat from './views/chat/view.js'
 import * as jobs from './views/jobs/view.js'
 import * as plugins from './views/plugins/view.js'
 import * as tools from './views/tools/view.js'
@@ -12,11 +13,12 @@ reportFailures()
 await connect()
 showShell(
   [
+    { name: 'chat', title: 'Chat', icon: 'chat', ...chat },
     { name: 'plugins', title: 'Plugins', icon: 'plug', ...plugins },
     { name: 'tools', title: 'Tools', icon: 'tool', ...tools },
     { name: 'calls', title: 'Calls', icon: 'pulse', ...calls },
     { name: 'approvals', title: 'Approvals', icon: 'shield', ...approvals },
     { name: 'jobs', title: 'Jobs', icon: 'clock', ...jobs },
   ],
-  'plugins',
+  'chat',
 )

@@ -19,8 +19,11 @@ class ApprovalCard extends HTMLElement {
   #ticking = 0
   #settling = 0
 
-  /** @param {ApprovalRequest} request */
-  constructor(request) {
+  /**
+   * @param {ApprovalRequest} request
+   * @param {HTMLElement} [subject]
+   */
+  constructor(request, subject) {
     super()
     this.#request = request
     this.#buttons = [
@@ -34,7 +37,7 @@ class ApprovalCard extends HTMLElement {
       h('header', {}, h('h2', {}, 'Allow ', h('span', { class: 'mono' }, exact(tool)), '?'), this.#timeLeft),
       reason && h('p', {}, exact(reason)),
       facts({ 'Asked by': askedBy, Client: context.client, Session: context.session, Preset: context.preset, Folder: context.cwd }),
-      exactArguments(request.arguments),
+      subject ?? exactArguments(request.arguments),
       h('div', { class: 'controls' }, this.#buttons, h('span', { class: 'muted' }, 'For this one call only.')),
     )
   }
@@ -80,8 +83,9 @@ customElements.define('approval-card', ApprovalCard)
 /**
  * Whoever shows it also removes it, when `watchApprovals` no longer lists the request.
  * @param {ApprovalRequest} request
+ * @param {HTMLElement} [subject] shown in place of the arguments
  * @returns {HTMLElement}
  */
-export function approvalCard(request) {
-  return new ApprovalCard(request)
+export function approvalCard(request, subject) {
+  return new ApprovalCard(request, subject)
 }

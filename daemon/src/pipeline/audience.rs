@@ -75,3 +75,24 @@ impl EventWatcher {
         std::mem::take(&mut *self.queue.lock()).0
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_slow_watcher_gets_the_first_events_in_order_and_a_count_of_the_rest() {
+        let audience = Audience::default();
+        let watcher = audience.watch(vec!["wanted".into()]);
+        for number in 0..20 {
+            audience.tell("other", &Json::default());
+            audience.tell("wanted", &Json::of(&(number, "x".repeat(MAX_BYTES / 8))));
+        }
+        let EventBatch { events, missed } = watcher.next().await;
+        let numbers = events.iter().map(|emitted| emitted.payload.decode::<(u8, String)>().unwrap().0);
+        assert_eq!((numbers.collect::<Vec<_>>(), missed), ((0..8).collect(), 12));
+        assert!(audience.hears("wanted") && !audience.hears("other"));
+        drop(watcher);
+        assert!(!audience.hears("wanted"));
+    }
+}

@@ -2,6 +2,7 @@
 
 mod activity;
 mod cards;
+mod chat;
 mod forms;
 mod plugins;
 mod saving;
