@@ -11,13 +11,17 @@ fn field(name: &str) -> String {
     format!("role=textbox[name='{name}']")
 }
 
-/// Has the page show only the element that `script` gives, and from then on keeps each frame that it receives.
-fn show(browser: &mut Browser, script: &str) {
+/// Connects anew, and keeps each frame that the page receives.
+fn record(browser: &mut Browser) {
     browser.run(
         "page.got = []; page.on('websocket', (it) => it.on('framereceived', (frame) => page.got.push(frame.payload)))",
     );
     browser.run("await page.reload()");
     browser.see("role=navigation[name='Views']");
+}
+
+/// Has the page show only the element that `script` gives.
+fn show(browser: &mut Browser, script: &str) {
     let script = format!("(async () => document.querySelector('main').replaceChildren({script}))()");
     browser.run(&format!("await page.evaluate({})", json!(script)));
 }
@@ -29,10 +33,11 @@ fn assert_no_secret_came(browser: &mut Browser) {
 
 #[test]
 fn a_config_is_changed_from_its_form_and_no_secret_reaches_the_page() {
-    let mut console = Console::open(tunable(""), "plugins");
+    let mut console = Console::open(tunable(""), "plugins/tunable");
     let Console { browser, sandbox, .. } = &mut console;
     sandbox.wait_for_state("tunable", "active");
-    show(browser, "(await import('./views/plugins/config.js')).configForm('tunable', new AbortController().signal)");
+    record(browser);
+    browser.click("role=button[name='Config']");
     let before = patch(sandbox);
     browser.run("await page.getByRole('combobox', {name: 'mood'}).selectOption('broken')");
     browser.click(SAVE);
@@ -83,6 +88,7 @@ fn a_key_that_is_entered_reaches_the_server_and_can_be_removed() {
     let model = Model::replying([Reply::new().text("Done.")]);
     let mut console = Console::open(Sandbox::bare().with_profile("headless"), "plugins");
     let Console { browser, sandbox, .. } = &mut console;
+    record(browser);
     show(browser, "(await import('./views/chat/key.js')).keyForm('openai', () => {})");
     browser.fill("[aria-label='API key']", "hush-key");
     browser.fill(&field("Base URL"), &model.url());
