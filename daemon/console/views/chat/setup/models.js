@@ -18,7 +18,7 @@ export function modelChoice(signal, { current, onChoose, onKey } = {}) {
   const usual = h('option', { value: '' }, current ?? 'Default')
   const select = h('select', {}, usual)
   select.addEventListener('change', () => onChoose?.(select.value || current))
-  const advice = h('p', { class: 'notice warn', hidden: true }, 'No model is ready. Enter a provider’s API key below, or start plugd with OPENAI_BASE_URL set to a local server.')
+  const advice = h('p', { class: 'notice warn', hidden: true }, 'No model is ready. Enter a provider’s API key below, or the address of a local server.')
   const field = h('label', {}, 'Model', select)
   /** @type {string[]} */
   let adapters = []
