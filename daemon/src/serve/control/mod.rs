@@ -7,6 +7,8 @@ mod calls;
 mod happenings;
 mod logs;
 mod markdown;
+mod operations;
+mod refusals;
 mod rows;
 mod server;
 mod tools;

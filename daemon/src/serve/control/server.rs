@@ -1,62 +1,26 @@
 //! The daemon's side of the control API.
 
+use super::operations::drain;
+use super::refusals::{accept, error, no_such_job};
 use super::{BAD_USAGE, ControlServer, FAILED, ToolInfo, activity, calls, markdown, tools};
-use crate::compose::Row;
 use crate::configure::Saving;
 use crate::configure::config::{self, RowConfig};
 use crate::configure::keys::{self, KeyStatus};
 use crate::daemon::Daemon;
-use crate::lifecycle::{Drain, RowId};
 use crate::pipeline::{self, Caller, Origin, ToolRequest};
-use crate::reload::{Cause, Reloader, Report, Unapplied};
+use crate::reload::{Cause, Report, Unapplied};
 use crate::settings::millis;
 use crate::supervise::{Operation, RowStatus};
 use futures_util::future::join_all;
+use jsonrpsee::PendingSubscriptionSink;
 use jsonrpsee::core::{RpcResult, SubscriptionResult, async_trait};
 use jsonrpsee::types::ErrorObjectOwned;
-use jsonrpsee::{PendingSubscriptionAcceptError, PendingSubscriptionSink, SubscriptionSink};
 use plugd_proto::Json;
 use plugd_proto::wire::{Approval, ApprovalRequest, Job, Present, Prompt, Serve, ToolResult};
-use std::sync::Arc;
-use std::time::Duration;
-
-/// With `force`, quick calls still get to finish.
-const FORCED_DRAIN: Duration = Duration::from_secs(1);
 
 pub(super) struct Control(pub &'static Daemon);
 
-fn error(code: i32, message: impl Into<String>) -> ErrorObjectOwned {
-    ErrorObjectOwned::owned(code, message, None::<()>)
-}
-
-fn no_such_job(id: &str) -> ErrorObjectOwned {
-    error(BAD_USAGE, format!("there is no job {id:?}; see `plugd jobs`"))
-}
-
-fn drain(limit_ms: Option<u64>, force: Option<bool>) -> Drain {
-    let force = force == Some(true);
-    Drain { limit: limit_ms.map_or(if force { FORCED_DRAIN } else { Drain::USUAL.limit }, millis), force }
-}
-
-/// Begins a subscription if what it needs was found, and else refuses it with the cause.
-async fn accept<T>(
-    pending: PendingSubscriptionSink,
-    needed: RpcResult<T>,
-) -> Result<Option<(SubscriptionSink, T)>, PendingSubscriptionAcceptError> {
-    match needed {
-        Ok(needed) => Ok(Some((pending.accept().await?, needed))),
-        Err(error) => {
-            pending.reject(error).await;
-            Ok(None)
-        }
-    }
-}
-
 impl Control {
-    fn rows(&self, id: &str) -> RpcResult<Vec<Arc<Row>>> {
-        self.0.rows_called(id).map_err(|message| error(BAD_USAGE, message))
-    }
-
     fn caller(&self, preset: Option<&str>) -> RpcResult<Caller> {
         let origin =
             Origin::new(self.0, "cli".into(), None, preset).map_err(|fault| error(BAD_USAGE, fault.message))?;
@@ -67,39 +31,15 @@ impl Control {
         self.0.wait_for_boot(wait_ms.map_or(self.0.limits.list_wait, millis)).await;
     }
 
-    async fn operate(&self, rows: &[Arc<Row>], operation: impl Fn(RowId) -> Operation) -> RpcResult<Vec<RowStatus>> {
-        let outcomes = join_all(rows.iter().map(|row| self.0.supervisor.operate(operation(RowId(row.index))))).await;
-        let failure = |(row, outcome): (&Arc<Row>, Result<(), String>)| Some(format!("{}: {}", row.id, outcome.err()?));
-        let failures: Vec<String> = rows.iter().zip(outcomes).filter_map(failure).collect();
-        if !failures.is_empty() {
-            return Err(error(FAILED, failures.join("\n")));
-        }
-        let status = self.0.supervisor.status().await;
-        Ok(status.into_iter().filter(|status| rows.iter().any(|row| row.index == status.index)).collect())
-    }
-
     fn failed(&self, cause: &anyhow::Error) -> ErrorObjectOwned {
         error(FAILED, self.0.secrets.hide(&format!("{cause:#}")))
-    }
-
-    fn reloader(&self) -> RpcResult<&'static Reloader> {
-        self.0.reloader.get().ok_or_else(|| error(FAILED, "this daemon does not follow its files"))
     }
 }
 
 #[async_trait]
 impl ControlServer for Control {
     async fn ps(&self) -> RpcResult<Vec<RowStatus>> {
-        let mut rows = self.0.supervisor.status().await;
-        if let Some(unapplied) = self.reloader()?.unapplied() {
-            let note = if unapplied.waits {
-                "a change to it waits for `plugd reload`"
-            } else {
-                "the reload that would change it failed"
-            };
-            rows.iter_mut().filter(|row| unapplied.rows.contains(&row.id)).for_each(|row| row.notes.push(note.into()));
-        }
-        Ok(rows)
+        self.status().await
     }
 
     async fn warnings(&self) -> RpcResult<Vec<String>> {
@@ -147,9 +87,7 @@ impl ControlServer for Control {
     }
 
     async fn start(&self, id: String) -> RpcResult<Vec<RowStatus>> {
-        let mut rows = self.rows(&id)?;
-        rows.retain(|row| row.id == id || !row.disabled);
-        self.operate(&rows, Operation::Start).await
+        self.operate(&self.startable(&id)?, Operation::Start).await
     }
 
     async fn stop(&self, id: String, drain_ms: Option<u64>, force: Option<bool>) -> RpcResult<Vec<RowStatus>> {
@@ -159,9 +97,7 @@ impl ControlServer for Control {
     }
 
     async fn restart(&self, id: String, drain_ms: Option<u64>, force: Option<bool>) -> RpcResult<Vec<RowStatus>> {
-        let mut rows = self.rows(&id)?;
-        rows.retain(|row| row.id == id || !row.disabled);
-        self.operate(&rows, |row| Operation::Restart(row, drain(drain_ms, force))).await
+        self.operate(&self.startable(&id)?, |row| Operation::Restart(row, drain(drain_ms, force))).await
     }
 
     async fn reload(&self, drain_ms: Option<u64>, force: Option<bool>) -> RpcResult<Report> {
