@@ -15,7 +15,8 @@ fn the_api_takes_only_the_full_token_and_only_from_its_own_origin() {
     let status = |client: &Client| socket(client).send("GET", "").status;
     assert_eq!(status(&site.client), 101);
     assert_eq!(status(&site.client.with("origin", &format!("http://{}", site.client.address))), 101);
-    for origin in ["http://app.test", "http://127.0.0.1:1", "null"] {
+    let same_port = format!("http://{}", site.client.address).replace("127.0.0.1", "[::1]");
+    for origin in ["http://app.test", "http://127.0.0.1:1", &same_port, "null"] {
         assert_eq!(status(&site.client.with("origin", origin)), 403, "{origin}");
     }
     assert_eq!(status(&site.client.with("host", "rebound.test")), 403);

@@ -36,25 +36,24 @@ impl Access {
     pub fn check_origin(&self, headers: &HeaderMap) -> Result<Option<HeaderValue>, Refusal> {
         let Some(header) = headers.get(ORIGIN) else { return Ok(None) };
         let origin = header.to_str().unwrap_or_default();
-        if self.is_own(origin, headers) || self.origins.iter().any(|allowed| allowed.eq_ignore_ascii_case(origin)) {
+        let is_allowed = |allowed: &String| allowed.eq_ignore_ascii_case(origin);
+        if is_own(origin, headers) || self.is_local(origin) || self.origins.iter().any(is_allowed) {
             return Ok(Some(header.clone()));
         }
         Err(Refusal::new(StatusCode::FORBIDDEN, "plugd takes no requests from this Origin (see --allow-origin)"))
     }
 
-    /// `--allow-origin` opens MCP to a page, and not the control API.
+    /// `--allow-origin` opens MCP to a page, and not the control API. Another loopback address may be another server.
     pub fn check_own_origin(&self, headers: &HeaderMap) -> Result<(), Refusal> {
-        if headers.get(ORIGIN).is_none_or(|origin| self.is_own(origin.to_str().unwrap_or_default(), headers)) {
+        if headers.get(ORIGIN).is_none_or(|origin| is_own(origin.to_str().unwrap_or_default(), headers)) {
             return Ok(());
         }
         Err(Refusal::new(StatusCode::FORBIDDEN, "only the console's own page may use the control API"))
     }
 
-    fn is_own(&self, origin: &str, headers: &HeaderMap) -> bool {
-        origin.strip_prefix("http://").or(origin.strip_prefix("https://")).is_some_and(|authority| {
-            let (name, port) = split_port(authority);
-            let is_local = name == "localhost" || ip(name).is_some_and(|ip| ip.is_loopback());
-            authority.eq_ignore_ascii_case(host(headers)) || is_local && port == Some(self.address.port())
+    fn is_local(&self, origin: &str) -> bool {
+        authority(origin).map(split_port).is_some_and(|(name, port)| {
+            port == Some(self.address.port()) && (name == "localhost" || ip(name).is_some_and(|ip| ip.is_loopback()))
         })
     }
 
@@ -82,6 +81,14 @@ impl Access {
             tokio::time::sleep(TENDING_INTERVAL).await;
         }
     }
+}
+
+fn is_own(origin: &str, headers: &HeaderMap) -> bool {
+    authority(origin).is_some_and(|authority| authority.eq_ignore_ascii_case(host(headers)))
+}
+
+fn authority(origin: &str) -> Option<&str> {
+    origin.strip_prefix("http://").or(origin.strip_prefix("https://"))
 }
 
 fn host(headers: &HeaderMap) -> &str {
