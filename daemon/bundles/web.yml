@@ -2,5 +2,3 @@
 - id: agent
   config:
     jobWakes: 3
-    # Less than the second that another daemon waits for a session, so `plugd agent --resume` can take an idle one.
-    releaseIdleMs: 500

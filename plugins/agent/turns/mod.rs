@@ -59,7 +59,8 @@ impl Default for Config {
             retries: 5,
             retry_delay_ms: 500,
             job_wakes: 0,
-            release_idle_ms: 600_000,
+            // Less than the second that another daemon waits for a session.
+            release_idle_ms: 500,
             temperature: None,
             max_tokens: None,
             reasoning_effort: None,

@@ -24,7 +24,8 @@ fn a_session_inside_a_tool_call_keeps_the_restrictions_of_the_outer_one() {
 
 #[test]
 fn what_others_have_added_to_the_log_is_seen() {
-    let agent = Agent::replying([says("One."), says("Two."), calls("look", "a"), says("Three.")]);
+    let model = Model::replying([says("One."), says("Two."), calls("look", "a"), says("Three.")]);
+    let agent = Agent::new(&ROWS.replace("jobWakes: 1", "releaseIdleMs: 600000"), model);
     agent.run("First.");
     let elsewhere = |method: &str, params: Value| {
         agent.sandbox.write("other.yml", ROWS);
