@@ -45,7 +45,8 @@ fn a_conversation_streams_asks_plans_and_stops() {
         Reply::new().reasoning("Hm.").text("I will **greet** ").hold(&streaming).call("greet", json!({"name": MARKUP})),
         Reply::new().call("todo_write", todos),
         Reply::new().text(&format!("Said {MARKUP}")).usage(1200, 34),
-        Reply::new().call("exit_plan_mode", json!({"plan": "## Two steps\n\nFirst this."})),
+        Reply::new()
+            .call("exit_plan_mode", json!({"plan": "## Two steps\n\nFirst this.\n\n[unseen]: <> (Then that.)"})),
         Reply::new().text("Starting").hold(&never),
     ]);
     let sandbox = web(&model);
@@ -83,6 +84,8 @@ fn a_conversation_streams_asks_plans_and_stops() {
     browser.run("await page.keyboard.press('Tab'); await page.keyboard.type('tidy up\\n')");
     browser.see("text='Plan mode'");
     browser.see("role=group[name=/Approval/] >> role=heading[name='Two steps']");
+    browser.click("text='As written'");
+    browser.read("role=group[name=/Approval/]", "Then that.");
     browser.click("role=button[name='Approve']");
     browser.lose("text='Plan mode'");
     browser.read(CONVERSATION, "Starting");

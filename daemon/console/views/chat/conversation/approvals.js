@@ -3,7 +3,9 @@
 import { watchApprovals } from '../../../lib/approvals.js'
 import { h, keyed } from '../../../lib/dom.js'
 import { approvalCard } from '../../../ui/approval.js'
+import { exact } from '../../../ui/exact.js'
 import { markdown } from '../../../ui/markdown/markdown.js'
+import { folded } from '../../../ui/text.js'
 
 /** @import { ApprovalRequest } from '../../../lib/approvals.js' */
 
@@ -32,5 +34,6 @@ function planIn(request) {
   if (request.tool !== 'exit_plan_mode' || typeof plan !== 'string' || Object.keys(others).length) return undefined
   const shown = markdown()
   shown.set(plan)
-  return shown.element
+  // Markdown leaves out some of what is written, such as the definition of a link that is not used.
+  return h('div', { class: 'stack' }, shown.element, folded('As written', () => h('pre', {}, exact(plan))))
 }
