@@ -53,7 +53,7 @@ impl<'a> Secrecy<'a> {
             |it: &&Value| is_amount(&it["type"]) || it["type"].as_array().is_some_and(|it| it.iter().any(is_amount));
         match &node.kind {
             Kind::Text { text, .. } | Kind::Script(text) => {
-                !text.is_empty() && (self.is_declared || self.sounds_secret || has_password(text))
+                !text.is_empty() && (self.is_declared || self.sounds_secret || holds_signed_url(text))
             }
             // `maxTokens` only sounds secret.
             Kind::Literal { json, .. } if json.decode::<bool>().is_err() => {
@@ -64,6 +64,13 @@ impl<'a> Secrecy<'a> {
     }
 }
 
-fn has_password(text: &str) -> bool {
-    reqwest::Url::parse(text).is_ok_and(|url| url.password().is_some())
+/// With a password, a token as its user, or a parameter that sounds secret. A parser of URLs would miss one that has
+/// several hosts or a variable for its port, or that stands in an expression.
+fn holds_signed_url(text: &str) -> bool {
+    text.split_whitespace().filter_map(|word| word.split_once("://")).any(|(scheme, rest)| {
+        let user = rest.split('/').next().and_then(|authority| Some(authority.rsplit_once('@')?.0));
+        let mut parameters = rest.split(['?', '&', ';']).skip(1).filter_map(|it| it.split_once('='));
+        user.is_some_and(|user| user.contains(':') || scheme.contains("http"))
+            || parameters.any(|(name, _)| sounds_secret(name))
+    })
 }

@@ -92,11 +92,45 @@ fn a_save_changes_only_its_own_lines_and_what_was_typed_stays_text() {
         save(&sandbox, "store", json!({"capacity": capacity})).unwrap();
     }
     assert!(patch(&sandbox).ends_with("# The end\r\n- id: store\r\n  config:\r\n    capacity: 2\r\n"));
+}
 
-    fs::write(patch_file(&sandbox), "[\n  {id: tunable, config: {limit: !!js 3 + 4}}\n]\n").unwrap();
-    save(&sandbox, "tunable", json!({"greeting": "Yo"})).unwrap();
-    let now = settings(&sandbox);
-    assert_eq!(json!([now["limit"], now["greeting"]]), json!([7, "Yo"]));
+#[test]
+fn a_config_between_braces_is_replaced_where_it_stands() {
+    let sandbox = tunable("");
+    let _daemon = sandbox.run_all();
+    let new = r#"{"apiKey": "new", "limit": !!js "3 + 4"}"#;
+    for (before, old, after) in [
+        ("- {id: tunable, config: ", "{apiKey: 'hush} #x', limit: !!js 3 + 4}", ", timeoutMs: 900} # mine\n"),
+        ("[\n  {\"id\": \"tunable\",\n   \"config\": ", "{apiKey: hush,\n    limit: !!js 3 + 4}", "}\n]\n"),
+    ] {
+        fs::write(patch_file(&sandbox), [before, old, after].concat()).unwrap();
+        save(&sandbox, "tunable", json!({"apiKey": "new"})).unwrap();
+        assert_eq!(patch(&sandbox), [before, new, after].concat());
+        assert_eq!(settings(&sandbox)["limit"], 7);
+    }
+    let commented = "- {id: tunable, config: { # first\n    # second\n    apiKey: 'a #hush', # third\n    limit: 2}}\n";
+    fs::write(patch_file(&sandbox), commented).unwrap();
+    save(&sandbox, "tunable", json!({"apiKey": "new"})).unwrap();
+    let saved = patch(&sandbox);
+    assert!(
+        ["# first", "# second", "# third"].iter().all(|it| saved.contains(it)) && !saved.contains("hush"),
+        "{saved}"
+    );
+}
+
+#[test]
+fn a_url_that_signs_in_is_a_secret() {
+    let sandbox = tunable("");
+    let headers = json!({
+        "hosts": "mongodb://me:hush@one.test:1,two.test:2/db",
+        "port": "https://me:hush@one.test:${PORT:-1}/",
+        "user": "https://hush@one.test/",
+        "query": "https://one.test/?page=1&api_key=hush",
+        "open": "https://one.test/@me?page=1 ssh://git@one.test/ https://one.test or me@one.test",
+    });
+    fs::write(patch_file(&sandbox), json!([{"id": "tunable", "config": {"headers": headers}}]).to_string()).unwrap();
+    let _daemon = sandbox.run_all();
+    assert_eq!(edit(&sandbox, "tunable", json!({}))["config"]["headers"]["open"], headers["open"]);
 }
 
 #[test]

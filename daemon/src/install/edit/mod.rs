@@ -1,5 +1,6 @@
 //! Changes to the text of files that people also edit. Whatever is not the subject of a change stays byte for byte.
 
+mod braces;
 pub mod bundle_list;
 pub mod patch_file;
 pub mod row_config;

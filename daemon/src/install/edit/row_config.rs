@@ -1,11 +1,12 @@
 //! One row's `config` in a patch file. As in `patch_file`, an edit is kept only if it reads back as intended.
 
+use super::braces::{flow, replacements};
 use super::patch_file::{append, is_remark, meaning, means, patches};
 use super::split_mark;
 use crate::compose::{DocumentId, Kind, Node, parse_yaml, yaml_entry};
 use std::ops::Range;
 
-/// Changes only the lines of the keys that differ. Where the file's layout does not allow that, it adds a patch.
+/// Changes only the lines of the keys that differ, or within braces only the config. Failing that, it adds a patch.
 pub fn with(text: &str, id: &str, config: &Node) -> anyhow::Result<String> {
     let (mark, body) = split_mark(text);
     if let Some(edited) = in_place(body, patches(body)?, id, config) {
@@ -23,10 +24,14 @@ pub fn with(text: &str, id: &str, config: &Node) -> anyhow::Result<String> {
 
 fn in_place(body: &str, mut patches: Vec<Node>, id: &str, config: &Node) -> Option<String> {
     let old = std::mem::replace(last_config(&mut patches, id)?, config.clone());
+    let wanted: Vec<_> = patches.iter().map(meaning).collect();
+    let newline = if body.contains("\r\n") { "\r\n" } else { "\n" };
     let mut editor = Editor { lines: body.split_inclusive('\n').collect(), edits: Vec::new() };
-    editor.change("config", &old, config)?;
-    let edited = editor.finish(if body.contains("\r\n") { "\r\n" } else { "\n" })?;
-    means(&edited, &patches.iter().map(meaning).collect::<Vec<_>>()).then_some(edited)
+    let by_lines = editor.change("config", &old, config).and_then(|()| editor.finish(newline));
+    by_lines
+        .into_iter()
+        .chain(replacements(body, old.place.line, config, newline))
+        .find(|edited| means(edited, &wanted))
 }
 
 fn last_config<'a>(items: &'a mut [Node], id: &str) -> Option<&'a mut Node> {
@@ -111,16 +116,4 @@ fn comment(line: &str) -> &str {
     let whole = read(line);
     let start = line.match_indices(" #").take(8).find(|(at, _)| whole.is_some() && read(&line[..*at]) == whole);
     start.map_or("", |(at, _)| line[line[..at].trim_end().len()..].trim_end())
-}
-
-/// For a list in brackets.
-fn flow(node: &Node) -> String {
-    let quoted = |text: &str| plugd_proto::Json::of(text).text().to_owned();
-    let entry = |(key, value): &(String, Node)| format!("{}: {}", quoted(key), flow(value));
-    match &node.kind {
-        Kind::Script(source) => format!("!!js {}", quoted(source)),
-        Kind::List(items) => format!("[{}]", items.iter().map(flow).collect::<Vec<_>>().join(", ")),
-        Kind::Map(entries) => format!("{{{}}}", entries.iter().map(entry).collect::<Vec<_>>().join(", ")),
-        _ => node.to_json().text().into(),
-    }
 }
