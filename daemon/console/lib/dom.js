@@ -102,3 +102,8 @@ export function oncePerFrame(draw) {
     })
   }
 }
+
+/** @param {Element} element that scrolls. A few pixels short of its end count as there. */
+export function isAtEnd(element) {
+  return element.scrollHeight - element.scrollTop - element.clientHeight < 8
+}

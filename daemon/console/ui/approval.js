@@ -3,6 +3,7 @@
 import { request as send } from '../lib/api.js'
 import { watchApprovals } from '../lib/approvals.js'
 import { assign, fill, h } from '../lib/dom.js'
+import { every } from '../lib/lifetime.js'
 import { exact, exactArguments, facts } from './exact.js'
 import { badge, button } from './parts.js'
 
@@ -16,7 +17,6 @@ class ApprovalCard extends HTMLElement {
   #timeLeft = badge('', 'warn')
   #buttons
   #shown = new AbortController()
-  #ticking = 0
   #settling = 0
 
   /**
@@ -45,7 +45,7 @@ class ApprovalCard extends HTMLElement {
   connectedCallback() {
     this.#shown = new AbortController()
     this.#tick()
-    this.#ticking = setInterval(() => this.#tick(), 1000)
+    every(1000, this.#shown.signal, () => this.#tick())
     this.#settle()
     /** @type {ApprovalRequest[]} */
     let before = []
@@ -58,7 +58,6 @@ class ApprovalCard extends HTMLElement {
 
   disconnectedCallback() {
     this.#shown.abort()
-    clearInterval(this.#ticking)
   }
 
   #tick() {

@@ -12,12 +12,12 @@ const PATHS = {
   search: 'M10.5 4a6.5 6.5 0 1 0 0 13 6.5 6.5 0 0 0 0-13M15.5 15.5L20 20',
   restart: 'M19.5 13A7.5 7.5 0 1 1 18 7.5M19 3.5v5h-5',
   play: 'M8 5l11 7-11 7z',
-  stop: 'M7 7h10v10H7z',
+  stop: 'M6 6h12v12H6z',
   check: 'M5 12.5l4.5 4.5L19 7.5',
   close: 'M6 6l12 12M18 6L6 18',
   plus: 'M12 5v14M5 12h14',
   back: 'M14.5 5.5L8 12l6.5 6.5',
-  contrast: 'M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18v18M12 8h5M12 12h6M12 16h5',
+  moon: 'M10.5 4A8.2 8.2 0 1 0 20 13.5 6.8 6.8 0 0 1 10.5 4',
 }
 
 /** @typedef {keyof typeof PATHS} IconName */

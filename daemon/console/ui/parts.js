@@ -1,6 +1,7 @@
 // The small pieces that every view is made of. styles/parts.css has their looks.
 
 import { assign, h } from '../lib/dom.js'
+import { linkTo } from '../lib/router.js'
 import { icon } from './icons.js'
 
 /** @import { Child } from '../lib/dom.js' */
@@ -40,6 +41,26 @@ export function button(label, act, options = {}) {
     }
   }
   return assign(element, { onclick })
+}
+
+/**
+ * A row of buttons of which one is pressed, at first the first.
+ * @param {string[]} names
+ * @param {(name: string) => unknown} onChoose
+ */
+export function tabs(names, onChoose) {
+  const buttons = names.map((name, index) => assign(button(name, () => choose(name), { kind: 'plain' }), { 'aria-pressed': String(index === 0) }))
+  /** @param {string} name */
+  function choose(name) {
+    buttons.forEach((tab, index) => (tab.ariaPressed = String(names[index] === name)))
+    onChoose(name)
+  }
+  return { element: h('div', { class: 'tabs' }, buttons), choose }
+}
+
+/** @param {string} view whose chosen item it closes */
+export function closeLink(view) {
+  return h('a', { class: 'close-link', href: linkTo(view), 'aria-label': 'Close', title: 'Close' }, icon('close'))
 }
 
 /**

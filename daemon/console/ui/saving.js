@@ -8,9 +8,12 @@ import { button } from './parts.js'
 /** @typedef {{ inactive: { id: string, state: string, error: string | null }[] }} Report */
 
 export function saver() {
-  const element = h('div', { class: 'stack', role: 'status', hidden: true })
+  const element = h('div', { class: 'stack saving', role: 'status', hidden: true })
   /** @param {Child[]} children */
-  const show = (...children) => (fill(element, ...children).hidden = children.length === 0)
+  const show = (...children) => {
+    fill(element, ...children).hidden = children.length === 0
+    element.scrollIntoView({ block: 'nearest' })
+  }
   /** @type {(tone: string, text: string) => HTMLElement} */
   const notice = (tone, text) => h('p', { class: `notice ${tone}` }, text)
 

@@ -44,7 +44,7 @@ export function showShell(places, home) {
   const main = h('main', { tabindex: -1 })
   const skip = button('Skip to the content', () => main.focus())
   const nav = h('nav', { 'aria-label': 'Views' }, brand, links, themeSwitch())
-  fill(document.body, assign(skip, { class: 'skip' }), nav, h('div', { class: 'stage' }, outageBanner(), main), toasts)
+  fill(document.body, assign(skip, { class: 'skip' }), nav, h('div', { class: 'stage' }, outageBanner(), main, toasts))
 
   /** @type {{ place: Place, leave: AbortController, view: ReturnType<View> } | undefined} */
   let shown
@@ -91,5 +91,5 @@ function themeSwitch() {
     style.colorScheme = next === usual ? '' : next
     localStorage.setItem('theme', style.colorScheme)
   }
-  return button('Switch the theme', flip, { icon: 'contrast', kind: 'plain', iconOnly: true })
+  return button('Switch the theme', flip, { icon: 'moon', kind: 'plain', iconOnly: true })
 }

@@ -90,7 +90,7 @@ export function resultPart(card, content) {
       return listing(card.lines?.map(({ number, text }) => [number, text]) ?? []) || contentBlocks(content)
     case 'web':
       if (card.sources) return [card.answer && h('p', {}, oneLine(card.answer)), longList(card.sources, source, 'source'), more]
-      return [card.url && h('p', {}, outsideLink(card.url, oneLine(card.url))), contentBlocks(content)]
+      return [card.url && h('p', {}, outsideLink(card.url, 'Open the page')), contentBlocks(content)]
     default:
       return contentBlocks(card?.content ?? content)
   }

@@ -5,8 +5,7 @@ import { bytes, clock, duration } from '../../lib/format.js'
 import { parse } from '../../lib/json.js'
 import { linkTo } from '../../lib/router.js'
 import { exact, exactArguments, facts } from '../../ui/exact.js'
-import { icon } from '../../ui/icons.js'
-import { badge } from '../../ui/parts.js'
+import { badge, closeLink } from '../../ui/parts.js'
 
 /**
  * @typedef {object} Call
@@ -108,7 +107,7 @@ export function callDetail(call) {
   const [{ context, error }, timings] = [call, timingsOf(call)]
   const stages = STAGES.map(([stage, name]) => h('li', { 'data-stage': name }, name, h('span', {}, timings[stage] ? duration(timings[stage]) : '–')))
   return [
-    h('header', {}, h('h2', { class: 'mono' }, exact(call.tool)), outcomeBadge(call), h('a', { href: linkTo('calls'), 'aria-label': 'Close' }, icon('close'))),
+    h('header', {}, h('h2', { class: 'mono' }, exact(call.tool)), outcomeBadge(call), closeLink('calls')),
     error && h('p', { class: 'notice bad' }, exact(error.code ? `${error.code}: ${error.message}` : error.message)),
     facts({ Ruling: RULINGS[call.ruling], Gate: call.ruledBy, Plugin: call.row, Client: context.client, Session: context.session, Preset: context.preset, Began: clock(call.startedAt) }),
     h('h3', {}, `${duration(timings.totalUs)} in all`),

@@ -2,7 +2,8 @@
 
 import { assign, fill, h, keyed, oncePerFrame } from '../../lib/dom.js'
 import { count } from '../../lib/format.js'
-import { button, empty, page, searchBox } from '../../ui/parts.js'
+import { linkTo } from '../../lib/router.js'
+import { button, empty, page, searchBox, tabs } from '../../ui/parts.js'
 import { callDetail, callLine, keyOf, outcome } from './call.js'
 import { charts, pluginTable, rowName } from './figures.js'
 import { HISTORY_SECONDS, traffic, watchTraffic } from './traffic.js'
@@ -23,7 +24,7 @@ export function open(signal) {
     redraw()
   }
 
-  const [graphs, totals] = [charts(), pluginTable((row) => change({ row, byPlugin: false }))]
+  const [graphs, totals] = [charts(), pluginTable((row) => (change({ row }), modes.choose('Recent'), plugins.element.focus()))]
   const lines = h('div', { role: 'group', 'aria-label': 'Recent calls' })
   const showLines = keyed(lines, keyOf, (/** @type {Call} */ call) => {
     const element = callLine(call)
@@ -31,10 +32,10 @@ export function open(signal) {
   })
   const headings = [['Time', 'wide'], ['Tool'], ['Plugin', 'wide'], ['Client', 'wide'], ['Outcome'], ['Took', 'amount'], ['Stages']]
   const list = h('div', {}, h('div', { class: 'call-line', 'aria-hidden': 'true' }, headings.map(([name, kind]) => h('span', { class: kind }, name))), lines)
-  const none = empty('pulse', 'No calls yet', 'Calls are listed from the moment that this view is opened. Try one under Tools.')
+  const none = empty('pulse', 'No calls yet', 'Calls are listed from the moment that this view is opened. Try one under ', h('a', { href: linkTo('tools') }, 'Tools'), '.')
   const noMatch = empty('search', 'No call matches', 'Try the name of a tool, plugin, client or gate, or “failed” or “denied”.')
-  const tabs = ['Recent', 'By plugin'].map((name, index) => button(name, () => change({ byPlugin: index === 1 }), { kind: 'plain' }))
-  const note = h('span', { class: 'muted' })
+  const modes = tabs(['Recent', 'By plugin'], (name) => change({ byPlugin: name === 'By plugin' }))
+  const note = modes.element.appendChild(h('span', { class: 'muted' }))
   const scroller = h('div', { class: 'scroller' }, list, totals.element, none, noMatch)
   const detail = h('section', { class: 'call-detail panel padded stack', 'aria-label': 'The call', hidden: true })
   const plugins = pluginChoice((row) => change({ row }))
@@ -57,7 +58,6 @@ export function open(signal) {
     none.hidden = seen.calls.length > 0
     noMatch.hidden = state.byPlugin || !none.hidden || !list.hidden
     totals.element.hidden = !state.byPlugin || !none.hidden
-    tabs.forEach((tab, index) => (tab.ariaPressed = String(state.byPlugin === (index === 1))))
     const sampled = seen.leftOut > 0 && `A sample, with denials, failures and slow calls first: ${count(seen.leftOut)} left out`
     fill(note, state.byPlugin ? `All calls seen in the last ${HISTORY_SECONDS / 60} minutes` : sampled)
     if (drawnSecond === seen.now) return
@@ -76,7 +76,7 @@ export function open(signal) {
 
   watchTraffic(signal, () => state.paused || redraw())
   const controls = [searchBox('Filter the calls', (text) => change({ filter: text.trim().toLowerCase() })), plugins.element, pause]
-  const table = h('div', { class: 'call-list panel' }, h('header', {}, tabs, note), scroller)
+  const table = h('div', { class: 'call-list panel' }, modes.element, scroller)
   return { element: page('Calls', controls, h('div', { class: 'calls' }, graphs.element, table, detail)), select }
 }
 

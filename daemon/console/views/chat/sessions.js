@@ -3,9 +3,10 @@
 import { callService } from '../../lib/api.js'
 import { assign, fill, h, keyed } from '../../lib/dom.js'
 import { ago } from '../../lib/format.js'
+import { every } from '../../lib/lifetime.js'
 import { linkTo } from '../../lib/router.js'
 import { icon } from '../../ui/icons.js'
-import { badge, button } from '../../ui/parts.js'
+import { badge, button, empty } from '../../ui/parts.js'
 import { coalesced, watchEvents } from './following.js'
 
 /** @import { Running } from './running.js' */
@@ -25,7 +26,7 @@ export function sessionList(running, signal) {
   let chosen
   let limit = PAGE
   const list = h('ul')
-  const none = h('p', { class: 'muted', hidden: true }, 'Your chats will be listed here.')
+  const none = assign(empty('chat', 'No chats yet', 'Each one that you start is kept here.'), { hidden: true })
   const more = assign(button('Show older chats', () => ((limit += PAGE), load()), { kind: 'plain' }), { hidden: true })
 
   const show = keyed(list, (/** @type {Summary} */ { id }) => id, ({ id }) => {
@@ -50,8 +51,7 @@ export function sessionList(running, signal) {
   const onEvent = ({ event }) => ['user/message', 'turn/end'].includes(event.type) && load()
   watchEvents({ 'session/created': load, 'session/event': onEvent }, signal, load)
   running.changes.addEventListener('change', draw, { signal })
-  const ageing = setInterval(draw, MINUTE_MS)
-  signal.addEventListener('abort', () => clearInterval(ageing))
+  every(MINUTE_MS, signal, draw)
   return {
     element: h('nav', { class: 'chat-sessions', 'aria-label': 'Chats' }, list, none, more),
     mark: (/** @type {string | undefined} */ session) => ((chosen = session), draw()),

@@ -1,6 +1,7 @@
 // Chat: a client of the services `agents`, `sessions`, `commands` and `llm/*`.
 
 import { assign, h } from '../../lib/dom.js'
+import { oneAtATime } from '../../lib/lifetime.js'
 import { linkTo } from '../../lib/router.js'
 import { watchServices } from '../../lib/services.js'
 import { button, page } from '../../ui/parts.js'
@@ -44,12 +45,10 @@ export function open(signal) {
 function fillPanes(panes, signal) {
   const running = followRunning(signal)
   const list = sessionList(running, signal)
-  let leave = new AbortController()
+  const nextPane = oneAtATime(signal)
   panes.replaceChildren(list.element, h('div'))
   return (/** @type {string | undefined} */ item) => {
-    leave.abort()
-    leave = new AbortController()
-    const shown = AbortSignal.any([signal, leave.signal])
+    const shown = nextPane()
     const pane = item && item !== NEW ? conversation(item, running, shown) : newChat(shown)
     assign(panes, { 'data-chosen': item !== undefined }).lastElementChild?.replaceWith(pane)
     list.mark(item)

@@ -1,8 +1,9 @@
 // The background jobs of every session, the running ones first.
 
 import { request, watch } from '../../lib/api.js'
-import { assign, fill, h, keyed } from '../../lib/dom.js'
+import { assign, fill, h, isAtEnd, keyed } from '../../lib/dom.js'
 import { ago, duration } from '../../lib/format.js'
+import { every, oneAtATime } from '../../lib/lifetime.js'
 import { exact } from '../../ui/exact.js'
 import { badge, button, empty, page } from '../../ui/parts.js'
 import { harmless, withoutEscapes } from '../../ui/text.js'
@@ -26,7 +27,7 @@ export function open(signal) {
   /** @type {Job[]} */
   let jobs = []
   const list = h('ul', { class: 'jobs panel', 'aria-label': 'Jobs', hidden: true })
-  const none = assign(empty('clock', 'No jobs', 'Ask the agent to run a command in the background, and it shows up here.'), { hidden: true })
+  const none = assign(empty('clock', 'No jobs', 'A command that an agent runs in the background shows up here, with its output.'), { hidden: true })
   // An id is used again after a restart of the daemon.
   const show = keyed(list, (/** @type {Job} */ job) => `${job.id} ${job.startedAt}`, (job) => jobItem(job, signal))
   watch('watch_jobs', {}, signal, (/** @type {Job[]} */ all) => {
@@ -36,8 +37,7 @@ export function open(signal) {
     list.hidden = jobs.length === 0
     none.hidden = !list.hidden
   })
-  const ageing = setInterval(() => show(jobs), 1000)
-  signal.addEventListener('abort', () => clearInterval(ageing))
+  every(1000, signal, () => show(jobs))
   return { element: page('Jobs', null, list, none) }
 }
 
@@ -70,14 +70,13 @@ function jobItem({ id, label, row, ownerSession }, signal) {
 function output(id, signal) {
   const text = h('pre', { tabindex: 0, role: 'log', 'aria-label': `Output of ${id}` })
   const details = h('details', {}, h('summary', { class: 'muted' }, 'Recent output'), text)
-  let unfolded = new AbortController()
+  const nextWatch = oneAtATime(signal)
   details.addEventListener('toggle', () => {
-    unfolded.abort()
+    const unfolded = nextWatch()
     if (!details.open) return
-    unfolded = new AbortController()
-    watch('watch_output', { id }, AbortSignal.any([signal, unfolded.signal]), (/** @type {string} */ tail, isFirst) => {
-      if (!details.isConnected) return unfolded.abort()
-      const follows = isFirst || text.scrollTop + text.clientHeight >= text.scrollHeight - 4
+    watch('watch_output', { id }, unfolded, (/** @type {string} */ tail, isFirst) => {
+      if (!details.isConnected) return void nextWatch()
+      const follows = isFirst || isAtEnd(text)
       fill(text, harmless(withoutEscapes(tail)) || 'No output yet.')
       if (follows) text.scrollTop = text.scrollHeight
     })

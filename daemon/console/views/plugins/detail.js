@@ -2,8 +2,7 @@
 
 import { h } from '../../lib/dom.js'
 import { bytes, clock, count, duration } from '../../lib/format.js'
-import { linkTo } from '../../lib/router.js'
-import { icon } from '../../ui/icons.js'
+import { closeLink } from '../../ui/parts.js'
 import { configForm } from './config.js'
 import { logPane } from './logs.js'
 import { rowOperations } from './operations.js'
@@ -25,10 +24,9 @@ export function rowDetail(roster, id, signal) {
   const [showState, showFigures] = [redrawn(state, stateBadge), redrawn(figures, String)]
   const [showFacts, showHistory] = [redrawn(facts, factsOf), redrawn(history, changes)]
   const operations = rowOperations(roster, id)
-  const close = h('a', { href: linkTo('plugins'), 'aria-label': 'Close', title: 'Close' }, icon('close'))
   const title = h('h2', { tabindex: -1 }, id)
   const panes = switcher({ Log: (open) => logPane(id, open), History: () => history, Config: (open) => configForm(id, open) }, signal)
-  const head = h('div', {}, h('header', {}, title, state, close), figures)
+  const head = h('div', {}, h('header', {}, title, state, closeLink('plugins')), figures)
   return {
     element: h('section', { class: 'panel row-detail', 'aria-label': `Row ${id}` }, h('div', { class: 'stack padded' }, head, operations.element, facts), panes),
     focus: () => title.focus({ preventScroll: true }),
@@ -66,7 +64,7 @@ function factsOf({ row, users }) {
     entry('Instances', row.instances.map((it) => [`#${it.number} for ${it.client} `, stateBadge(it.state), ' ', it.error ?? (it.pid && `PID ${it.pid}`)])),
   )
   return [
-    row.error && h('p', { class: 'notice bad' }, row.error),
+    row.error && h('p', { class: 'notice bad' }, sentence(row.error)),
     row.notes.map((note) => h('p', { class: 'notice warn' }, sentence(note))),
     wiring,
   ]

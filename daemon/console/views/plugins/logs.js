@@ -1,8 +1,9 @@
 // A live log. It follows its end, and holds still while the person has scrolled up.
 
 import { watch } from '../../lib/api.js'
-import { h, keyed } from '../../lib/dom.js'
+import { h, isAtEnd, keyed } from '../../lib/dom.js'
 import { clock } from '../../lib/format.js'
+import { oneAtATime } from '../../lib/lifetime.js'
 import { button } from '../../ui/parts.js'
 
 /** @typedef {{ time: string, row: string, source: string, level: string, text: string }} Line */
@@ -20,7 +21,8 @@ const ARROWS = { sent: '← ', received: '→ ' }
 export function logPane(id, signal) {
   /** @type {Line[]} */
   let lines = []
-  let [follows, isDue, source] = [true, false, new AbortController()]
+  let [follows, isDue] = [true, false]
+  const nextWatch = oneAtATime(signal)
   const list = h('div', { class: 'log mono', role: 'log', 'aria-live': 'off', 'aria-label': `Log of ${id ?? 'all rows'}`, tabindex: 0 })
   const show = keyed(list, (/** @type {Line} */ line) => line, (line) => ({ element: lineElement(line, id === undefined) }))
 
@@ -41,17 +43,12 @@ export function logPane(id, signal) {
     if (!isDue) draw()
   }
   const resume = button('Follow', () => (setFollowing(true), list.focus()))
-  list.addEventListener('scroll', () => {
-    const isAtEnd = list.scrollHeight - list.scrollTop - list.clientHeight < 8
-    if (isAtEnd !== follows) setFollowing(isAtEnd)
-  })
+  list.addEventListener('scroll', () => isAtEnd(list) !== follows && setFollowing(!follows))
 
   const wire = h('input', { type: 'checkbox', onchange: () => subscribe() })
   const subscribe = () => {
-    source.abort()
-    source = new AbortController()
     const params = { id, wire: wire.checked, last: KEPT.lines }
-    watch('logs', params, AbortSignal.any([signal, source.signal]), (/** @type {Line[]} */ batch, isFirst) => {
+    watch('logs', params, nextWatch(), (/** @type {Line[]} */ batch, isFirst) => {
       lines = latest(isFirst ? batch : lines.concat(batch))
       setFollowing(follows || isFirst)
     })

@@ -1,8 +1,9 @@
 // Small things that several parts of this view show.
 
-import { assign, fill, h } from '../../lib/dom.js'
+import { fill, h } from '../../lib/dom.js'
+import { oneAtATime } from '../../lib/lifetime.js'
 import { linkTo } from '../../lib/router.js'
-import { badge, button } from '../../ui/parts.js'
+import { badge, tabs } from '../../ui/parts.js'
 import { TONES } from './roster.js'
 
 /** @import { Child } from '../../lib/dom.js' */
@@ -55,15 +56,8 @@ export function redrawn(element, draw) {
  */
 export function switcher(panes, signal) {
   const [names, pane] = [Object.keys(panes), h('div', { class: 'pane' })]
-  let closing = new AbortController()
-  /** @param {string} name */
-  const open = (name) => {
-    closing.abort()
-    closing = new AbortController()
-    buttons.forEach((button, index) => assign(button, { 'aria-pressed': String(names[index] === name) }))
-    fill(pane, panes[name](AbortSignal.any([signal, closing.signal])))
-  }
-  const buttons = names.map((name) => button(name, () => open(name), { kind: 'plain' }))
-  open(names[0])
-  return h('div', { class: 'switcher' }, h('div', { class: 'choices' }, buttons), pane)
+  const nextPane = oneAtATime(signal)
+  const choices = tabs(names, (name) => fill(pane, panes[name](nextPane())))
+  choices.choose(names[0])
+  return h('div', { class: 'switcher' }, choices.element, pane)
 }

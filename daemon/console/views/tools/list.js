@@ -32,9 +32,10 @@ export function toolList() {
     rows.element.hidden = !(nothing.hidden = found.length > 0)
     rows.show([...byName, ...other].map(({ tool }) => tool))
     fill(tally, words.length > 0 && `${count(found.length)} of `, count(entries.length, 'tool'))
+    tally.hidden = entries.length === 0
     fill(nothing, entries.length > 0
       ? empty('search', 'No tool matches', 'Try fewer words, or another preset.')
-      : empty('tool', 'No tools yet', 'Add a plugin or an MCP server with ', h('code', {}, 'plugd add'), ', or see why one is not running under ', h('a', { href: linkTo('plugins') }, 'Plugins'), '.'))
+      : empty('tool', 'No tools yet', 'Add a plugin or an MCP server with ', h('code', {}, 'plugd plugin add'), ', or see why one is not running under ', h('a', { href: linkTo('plugins') }, 'Plugins'), '.'))
     return found
   }
 

@@ -2,6 +2,7 @@
 
 import { request, watch } from '../../lib/api.js'
 import { assign, fill, h } from '../../lib/dom.js'
+import { oneAtATime } from '../../lib/lifetime.js'
 import { page, searchBox } from '../../ui/parts.js'
 import { toolDetail } from './detail.js'
 import { toolList } from './list.js'
@@ -16,12 +17,10 @@ export function open(signal) {
   const split = h('div', { class: 'split tools' }, list.element, detail.element)
   /** @type {string | undefined} */
   let chosen
-  let following = new AbortController()
+  const nextWatch = oneAtATime(signal)
   const preset = () => presets.value || undefined
 
   function follow() {
-    following.abort()
-    following = new AbortController()
     /** @type {Map<string, Brief>} */
     const tools = new Map()
     /** @type {(item: { changed: Brief[], removed: string[] }, isFirst: boolean) => void} */
@@ -30,10 +29,11 @@ export function open(signal) {
       removed.forEach((name) => tools.delete(name))
       changed.forEach((tool) => tools.set(tool.name, tool))
       list.show([...tools.values()])
+      assign(split, { 'data-empty': tools.size === 0 })
       if (chosen && (isFirst || removed.includes(chosen) || changed.some(({ name }) => name === chosen))) detail.show(chosen, preset())
       offerPresets()
     }
-    watch('watch_tools', { preset: preset() }, AbortSignal.any([signal, following.signal]), onItem)
+    watch('watch_tools', { preset: preset() }, nextWatch(), onItem)
   }
 
   async function offerPresets() {

@@ -73,5 +73,10 @@ export function composer(name, signal, { send, stop }) {
   }
   setRunning(false)
   const controls = h('div', { class: 'controls' }, hint, halt, queue, button('Send', sendNow, { kind: 'primary' }))
-  return { element: h('div', { class: 'stack' }, failure, h('div', { class: 'chat-composer' }, commands.element, input, controls)), setRunning }
+  /** For when the cause of a failure has been mended. */
+  const resume = () => {
+    failure.hidden = true
+    input.focus()
+  }
+  return { element: h('div', { class: 'stack' }, failure, h('div', { class: 'chat-composer' }, commands.element, input, controls)), setRunning, resume }
 }

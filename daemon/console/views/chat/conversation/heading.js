@@ -3,6 +3,7 @@
 import { callService } from '../../../lib/api.js'
 import { assign, fill, h } from '../../../lib/dom.js'
 import { count } from '../../../lib/format.js'
+import { oneAtATime } from '../../../lib/lifetime.js'
 import { DISCONNECTED } from '../../../lib/link.js'
 import { linkTo } from '../../../lib/router.js'
 import { badge, button } from '../../../ui/parts.js'
@@ -36,7 +37,7 @@ export function heading(session, signal, readAgain) {
   const failures = {}
   /** @type {string | undefined} */
   let model
-  let choosing = new AbortController()
+  const nextChoice = oneAtATime(signal)
 
   /**
    * @param {keyof typeof failures} attempt
@@ -65,10 +66,9 @@ export function heading(session, signal, readAgain) {
   const toggle = () => {
     settings.hidden = !settings.hidden
     change.ariaExpanded = String(!settings.hidden)
-    choosing.abort()
-    choosing = new AbortController()
+    const shown = nextChoice()
     const options = { current: model, onChoose: open, onKey: refresh }
-    fill(settings, !settings.hidden && modelChoice(AbortSignal.any([signal, choosing.signal]), options).element)
+    fill(settings, !settings.hidden && modelChoice(shown, options).element)
   }
   const fork = async () => {
     const copy = await callService('sessions', 'fork', { session })
@@ -83,7 +83,8 @@ export function heading(session, signal, readAgain) {
 function describe({ header: { cwd, preset }, model, usage, contextTokens, contextWindow }) {
   const read = usage.inputTokens + usage.cacheReadTokens + usage.cacheWriteTokens
   const full = Math.round((100 * contextTokens) / contextWindow)
-  const tokens = `${count(read)} tokens in, ${count(usage.outputTokens)} out · ${full}% of the context`
-  const setting = [cwd.split('/').at(-1), preset, tokens].filter(Boolean).join(' · ')
+  // Some servers report no usage.
+  const tokens = read > 0 && `${count(read)} tokens in, ${count(usage.outputTokens)} out`
+  const setting = [cwd.split('/').at(-1), preset, tokens, `${full}% of the context`].filter(Boolean).join(' · ')
   return [h('h2', { class: 'clip' }, model), h('small', { class: 'muted', title: cwd }, setting)]
 }

@@ -1,9 +1,7 @@
 // A pane that follows the end of its content, unless the person has scrolled up.
 
-import { assign, h } from '../../../lib/dom.js'
+import { assign, h, isAtEnd } from '../../../lib/dom.js'
 import { button } from '../../../ui/parts.js'
-
-const NEAR_PIXELS = 8
 
 /**
  * @param {HTMLElement} content
@@ -20,7 +18,7 @@ export function scroller(content, signal) {
   const jump = assign(button('Jump to the end', toEnd), { class: 'chat-jump', hidden: true })
   const notice = () => {
     // The content may have grown since the scroll, so only a move upwards counts as leaving.
-    if (pane.scrollHeight - pane.scrollTop - pane.clientHeight < NEAR_PIXELS) follows = true
+    if (isAtEnd(pane)) follows = true
     else if (pane.scrollTop < top) follows = false
     jump.hidden = follows
     top = pane.scrollTop

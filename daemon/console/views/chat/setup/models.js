@@ -38,7 +38,7 @@ export function modelChoice(signal, { current, onChoose, onKey } = {}) {
     adapters = names.filter((name) => name.startsWith(ADAPTER))
     load()
   })
-  return { element: h('div', { class: 'chat-fields' }, field, advice, keys), field, read: () => select.value || undefined }
+  return { element: h('div', { class: 'chat-fields' }, field, advice, keys), field, isLacking: () => !advice.hidden, read: () => select.value || undefined }
 }
 
 /**
