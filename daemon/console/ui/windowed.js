@@ -7,7 +7,7 @@ const CONTROL = 'a[href], button, [tabindex]'
 
 /**
  * A row is drawn again only if its item is another object. The arrow keys, Page Up, Page Down, Home and End move the
- * focus, which goes to a row's first link or button if it has one.
+ * focus, which goes to a row's first link or button if it has one. Tab leaves the list.
  * @template T
  * @param {{ rowHeight: number, draw: (item: T) => HTMLElement, label: string }} options `rowHeight` is in pixels
  */
@@ -16,6 +16,8 @@ export function windowedList({ rowHeight, draw, label }) {
   const element = h('div', { class: 'windowed' }, sheet)
   /** @type {T[]} */
   let items = []
+  /** The row from which Tab left the list, and to which it comes back. */
+  let left = -1
 
   const focused = () => {
     const row = [...sheet.children].find((row) => row.contains(document.activeElement))
@@ -60,6 +62,14 @@ export function windowedList({ rowHeight, draw, label }) {
   }
 
   element.addEventListener('keydown', (event) => {
+    if (event.key === 'Tab') {
+      // The browser goes on from there, and so out of the list.
+      const edge = event.shiftKey ? sheet.firstElementChild : sheet.lastElementChild
+      const from = focused()
+      focus(Number(edge?.ariaPosInSet) - 1)
+      left = from
+      return
+    }
     const page = Math.floor(element.clientHeight / rowHeight)
     const step = { ArrowDown: 1, ArrowUp: -1, PageDown: page, PageUp: -page, End: Infinity, Home: -Infinity }[event.key]
     if (!step || items.length === 0) return
@@ -67,6 +77,11 @@ export function windowedList({ rowHeight, draw, label }) {
     const index = Math.max(0, Math.min(items.length - 1, focused() + step))
     reveal(index)
     focus(index)
+  })
+  element.addEventListener('focusin', () => {
+    const back = left
+    left = -1
+    if (back >= 0 && sheet.querySelector(':focus-visible')) focus(back)
   })
   const soon = oncePerFrame(render)
   element.addEventListener('scroll', soon)

@@ -107,7 +107,7 @@ export function callDetail(call) {
   const [{ context, error }, timings] = [call, timingsOf(call)]
   const stages = STAGES.map(([stage, name]) => h('li', { 'data-stage': name }, name, h('span', {}, timings[stage] ? duration(timings[stage]) : '–')))
   return [
-    h('header', {}, h('h2', { class: 'mono' }, exact(call.tool)), outcomeBadge(call), closeLink('calls')),
+    h('header', {}, h('h2', { class: 'mono', tabindex: -1 }, exact(call.tool)), outcomeBadge(call), closeLink('calls')),
     error && h('p', { class: 'notice bad' }, exact(error.code ? `${error.code}: ${error.message}` : error.message)),
     facts({ Ruling: RULINGS[call.ruling], Gate: call.ruledBy, Plugin: call.row, Client: context.client, Session: context.session, Preset: context.preset, Began: clock(call.startedAt) }),
     h('h3', {}, `${duration(timings.totalUs)} in all`),

@@ -70,7 +70,10 @@ export function open(signal) {
   /** @param {string | undefined} chosen */
   function select(chosen) {
     const call = (state.paused ?? traffic).calls.find((call) => keyOf(call) === chosen)
+    const hadFocus = detail.contains(document.activeElement)
     fill(detail, call && callDetail(call)).hidden = !call
+    if (call) detail.querySelector('h2')?.focus({ preventScroll: true })
+    else if (hadFocus) lines.querySelector(/** @type {'a'} */ ('a[aria-current]'))?.focus()
     change({ chosen })
   }
 

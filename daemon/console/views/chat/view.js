@@ -1,5 +1,6 @@
 // Chat: a client of the services `agents`, `sessions`, `commands` and `llm/*`.
 
+import { whenLost } from '../../lib/api.js'
 import { assign, h } from '../../lib/dom.js'
 import { oneAtATime } from '../../lib/lifetime.js'
 import { linkTo } from '../../lib/router.js'
@@ -19,6 +20,8 @@ const NEW = 'new'
 export function decorate(link) {
   link.hidden = true
   watchServices(forever, (names) => (link.hidden = !names.includes('agents')))
+  // A daemon that stops takes its agent away first, but the page that is open should keep its place.
+  whenLost(() => (link.hidden &&= !link.ariaCurrent))
 }
 
 /** @type {View} */
