@@ -12,7 +12,8 @@ export function saver() {
   /** @param {Child[]} children */
   const show = (...children) => {
     fill(element, ...children).hidden = children.length === 0
-    element.scrollIntoView({ block: 'nearest' })
+    // A field that is at fault has the focus, and stays in sight instead.
+    if (!document.activeElement?.ariaInvalid) element.scrollIntoView({ block: 'nearest' })
   }
   /** @type {(tone: string, text: string) => HTMLElement} */
   const notice = (tone, text) => h('p', { class: `notice ${tone}` }, text)

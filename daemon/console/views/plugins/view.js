@@ -26,7 +26,7 @@ export function open(signal) {
   const lists = h('div', { class: 'panel' }, switcher({ Rows: () => table.element, 'All logs': (open) => logPane(undefined, open) }, signal))
   const advice = ['Run ', h('code', {}, 'plugd plugin add base'), ' for files, a shell and the web, or add a row to your config.']
   const none = empty('plug', 'No plugins yet', advice)
-  const body = h('div', { class: 'plugins', hidden: true }, h('div', { class: 'stack' }, reload.notices, none, graph.element, lists), side.element)
+  const body = h('div', { class: 'split plugins', hidden: true }, h('div', { class: 'stack' }, reload.notices, none, graph.element, lists), side.element)
 
   function draw() {
     if (!roster.configuration) return
