@@ -1,7 +1,7 @@
 import js from '@eslint/js'
 import globals from 'globals'
 
-const inBrowser = ['daemon/console/**']
+const inBrowser = ['daemon/console/**', 'tests/bench/console/page.js']
 
 export default [
   { ignores: ['target/'] },
