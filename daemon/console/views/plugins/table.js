@@ -55,7 +55,7 @@ export function rowTable(roster) {
 
 /** @param {Row} row */
 function remarks(row) {
-  const down = row.state === 'active' ? row.parts.filter((part) => part.state !== 'active') : []
+  const down = row.state === 'active' ? row.parts.filter((part) => part.state !== 'active' && (part.need !== 'optional' || part.error)) : []
   const why = trouble(row) ?? row.notes[0]
   const facts = [
     row.provides.length > 0 && `Provides ${row.provides.join(', ')}`,
