@@ -25,6 +25,7 @@ pub const BUILT_IN: &[(&str, Main)] = &[
     ("agent-loop", agent::turns::main),
     ("audit", audit::main),
     ("commands", agent::commands::main),
+    ("extensions", agent::extensions::main),
     ("fs-local", files::local::main),
     ("fs-tools", files::tools::main),
     ("jobs", jobs::main),

@@ -56,6 +56,11 @@ impl Policy {
 /// on `SIGTERM`.
 pub const TENDED: &str = TEND_ROLE;
 
+/// The hidden first argument with which plugd runs a source file in its host.
+pub const HOST_ROLE: &str = "__host";
+/// Carries a [`Policy`] to such a host, which gets its SDK ready first.
+pub const HOST_POLICY_VARIABLE: &str = "PLUGD_HOST_SANDBOX";
+
 /// Returns only if this process was not started in one of this crate's roles. Otherwise it ends as the command did.
 pub fn take_role() {
     let mut words = std::env::args_os().skip(1);

@@ -24,6 +24,7 @@ pub const BUNDLES: &[(&str, &str)] = &[
     ("base", include_str!("../bundles/base.yml")),
     ("agent", include_str!("../bundles/agent.yml")),
     (WEB, include_str!("../bundles/web.yml")),
+    ("creator", include_str!("../bundles/creator.yml")),
 ];
 /// dsh has one package for these two.
 const WEB_APP: &str = concat!(include_str!("../bundles/agent.yml"), include_str!("../bundles/web.yml"));

@@ -2,6 +2,7 @@
 
 pub mod code;
 pub mod commands;
+pub mod extensions;
 pub mod llm;
 pub mod plan;
 pub mod sessions;

@@ -6,6 +6,7 @@ mod python;
 
 pub(crate) use node::node_file;
 pub use node::runs_on_node;
+pub use plugd_confine::HOST_ROLE;
 pub(crate) use python::PYTHON_SDK;
 
 use crate::home::{Home, create_private_folder};
@@ -19,9 +20,7 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-/// The hidden first argument that runs a plugin in its host.
-pub const HOST_ROLE: &str = "__host";
-/// The one that runs several JavaScript plugins in one host.
+/// The hidden first argument that runs several JavaScript plugins in one host.
 pub const SHARED_HOST_ROLE: &str = "__share";
 
 /// Prepares what a plugin needs, and gives the command that runs it.

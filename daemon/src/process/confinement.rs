@@ -3,14 +3,11 @@
 use super::{OWN_PROGRAM, diagnosis};
 use crate::compose::Launch;
 use crate::hosts::{HOST_ROLE, SHARED_HOST_ROLE};
-use plugd_confine::{Policy, route};
+use plugd_confine::{HOST_POLICY_VARIABLE, Policy, route};
 use plugd_proto::wire::Workspace;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-
-/// Carries the policy to a host, which gets its SDK ready first.
-const POLICY_VARIABLE: &str = "PLUGD_HOST_SANDBOX";
 
 pub fn confined(launch: &Launch, policy: &Policy, package: Option<&Path>, around: Workspace) -> io::Result<Launch> {
     let (mut launch, mut policy) = (launch.clone(), policy.clone());
@@ -25,7 +22,7 @@ pub fn confined(launch: &Launch, policy: &Policy, package: Option<&Path>, around
     if role.is_some_and(|role| role == crate::remote::ROLE) {
         return Err(io::Error::other("a remote server runs no code here; remove its \"sandbox\""));
     } else if role.is_some_and(|role| role == HOST_ROLE || role == SHARED_HOST_ROLE) {
-        launch.env.insert(POLICY_VARIABLE.into(), serde_json::to_string(&policy)?);
+        launch.env.insert(HOST_POLICY_VARIABLE.into(), serde_json::to_string(&policy)?);
         // uv installs a script's dependencies outside the sandbox, where building one would run its code.
         launch.env.insert("UV_NO_BUILD".into(), "1".into());
     } else {
@@ -37,12 +34,12 @@ pub fn confined(launch: &Launch, policy: &Policy, package: Option<&Path>, around
 
 /// In a host: the interpreter's command, in the row's sandbox if it has one.
 pub fn confine_interpreter(interpreter: Command, sdks: PathBuf) -> io::Result<Command> {
-    let Some(policy) = std::env::var_os(POLICY_VARIABLE) else { return Ok(interpreter) };
+    let Some(policy) = std::env::var_os(HOST_POLICY_VARIABLE) else { return Ok(interpreter) };
     let mut policy: Policy = serde_json::from_slice(policy.as_encoded_bytes())?;
     policy.read.extend(with_installation(interpreter.get_program().as_ref()).into_iter().chain([sdks]));
     let mut command = Command::new(OWN_PROGRAM);
     command.args(policy.arguments()?).arg(interpreter.get_program()).args(interpreter.get_args());
-    command.env_remove(POLICY_VARIABLE);
+    command.env_remove(HOST_POLICY_VARIABLE);
     Ok(command)
 }
 

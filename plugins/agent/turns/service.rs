@@ -5,7 +5,7 @@ use super::agent::{Agent, model_name, window_of};
 use super::content::checked_input;
 use super::driver::{Driver, Task};
 use super::history::JOB;
-use super::log::call_sessions;
+use super::log::{call_sessions, header_of};
 use super::roster::Roster;
 use super::scope::{folder_inside, full_session};
 use crate::agent::llm::choice::{Choice, choose};
@@ -13,7 +13,7 @@ use futures_util::future::join_all;
 use parking_lot::Mutex;
 use plugd_sdk::agent::agents::{Create, Open, Run, Status};
 use plugd_sdk::agent::events::{Data, ModelSelected, TurnEnd, UserMessage};
-use plugd_sdk::agent::hooks::Start;
+use plugd_sdk::agent::hooks::{self, Start};
 use plugd_sdk::agent::sessions::{self, Header, Id, innermost};
 use plugd_sdk::wire::Narrowing;
 use plugd_sdk::{Call, Code, Context, Empty, Json, Result};
@@ -126,6 +126,9 @@ impl Agents {
         }
         let session = agent.full_session.lock().take().unwrap_or_else(|| full_session(&call, &agent.id));
         self.context.end_session(&session).await?;
+        if let Err(fault) = announce_end(&call, &agent.id).await {
+            agent.warn(hooks::SESSION_END, &fault);
+        }
         agent.release().await.map(|()| Empty {})
     }
 
@@ -133,6 +136,13 @@ impl Agents {
         let stopped: Vec<_> = self.all().iter().map(|agent| agent.stop()).collect();
         Ok(tokio::time::timeout(LAST_WRITES, join_all(stopped)).await.map(drop)?)
     }
+}
+
+/// Under the session's preset, so that the rows of that hear of it.
+async fn announce_end(call: &Call, session: &str) -> Result<()> {
+    let preset = header_of(call, session).await?.setting.preset;
+    let herald = call.narrowed(Narrowing { preset, ..Narrowing::default() });
+    herald.parallel(hooks::SESSION_END, Id { session: session.into() }).await
 }
 
 async fn status(agent: &Agent, header: Header, choice: &Choice) -> Status {

@@ -7,6 +7,7 @@
 //! | [`REQUEST_ERROR`] | waterfall | [`RequestError`] | a [`Remedy`], or `null` |
 //! | [`TURN_STOPPING`] | serial | [`Place`] | none: it `send`s a steering message to keep the turn going |
 //! | [`SESSION_START`] | parallel | [`SessionStart`] | none |
+//! | [`SESSION_END`] | parallel | [`Id`](super::sessions::Id) | none |
 //! | [`CREATED`], [`DISPOSED`] | emit | [`Id`](super::sessions::Id) | |
 //! | [`LOOP_STARTED`] | emit | `{}` | |
 //! | [`STATUS`] | emit | [`Activity`] | |
@@ -25,6 +26,8 @@ pub const REQUEST: &str = "agent/request";
 pub const REQUEST_ERROR: &str = "agent/request-error";
 pub const TURN_STOPPING: &str = "agent/turn-stopping";
 pub const SESSION_START: &str = "agent/session-start";
+/// A session is being closed. What a listener appends is in the log before `close` returns.
+pub const SESSION_END: &str = "agent/session-end";
 /// The loop has taken a session into memory.
 pub const CREATED: &str = "agent/created";
 /// It has let go of one.

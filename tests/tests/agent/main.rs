@@ -3,6 +3,7 @@
 mod calls;
 mod compaction;
 mod crashes;
+mod extensions;
 mod failures;
 mod hooks;
 mod mail;
