@@ -4,6 +4,7 @@
 mod agent;
 mod audit;
 mod bounded;
+mod catalogue;
 #[path = "examples/rust/mod.rs"]
 mod examples;
 mod files;
@@ -24,6 +25,7 @@ type Main = fn() -> std::io::Result<()>;
 pub const BUILT_IN: &[(&str, Main)] = &[
     ("agent-loop", agent::turns::main),
     ("audit", audit::main),
+    ("catalogue", catalogue::main),
     ("commands", agent::commands::main),
     ("extensions", agent::extensions::main),
     ("fs-local", files::local::main),

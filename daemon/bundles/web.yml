@@ -1,4 +1,6 @@
-# What the console's chat adds to the bundle `agent`. Its daemon outlives any one conversation.
+# What the console adds to the bundle `agent`. Its daemon outlives any one conversation.
 - id: agent
   config:
     jobWakes: 3
+- insert:
+    - { id: catalogue, name: catalogue, lazy: true, idleTimeoutMs: 30000 }

@@ -7,6 +7,7 @@ import * as calls from './views/calls/view.js'
 import * as chat from './views/chat/view.js'
 import * as jobs from './views/jobs/view.js'
 import * as plugins from './views/plugins/view.js'
+import * as store from './views/store/view.js'
 import * as tools from './views/tools/view.js'
 
 reportFailures()
@@ -19,6 +20,7 @@ showShell(
     { name: 'calls', title: 'Calls', icon: 'pulse', ...calls },
     { name: 'approvals', title: 'Approvals', icon: 'shield', ...approvals },
     { name: 'jobs', title: 'Jobs', icon: 'clock', ...jobs },
+    { name: 'store', title: 'Store', icon: 'bag', ...store },
   ],
   'chat',
 )

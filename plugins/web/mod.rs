@@ -2,7 +2,7 @@
 
 mod contract;
 mod fetch;
-mod http;
+pub mod http;
 pub mod search;
 pub mod service;
 pub mod tools;

@@ -1,7 +1,9 @@
 //! What plugd and its plugins share: the messages of the plugin protocol ([`wire`]), the JSON-RPC peer that
-//! carries both them and MCP over stdio ([`rpc`]), and the contracts of the agent's services ([`agent`]).
+//! carries both them and MCP over stdio ([`rpc`]), and the contracts of the agent's services ([`agent`])
+//! and of the store ([`catalogue`]).
 
 pub mod agent;
+pub mod catalogue;
 mod fault;
 mod json;
 mod members;

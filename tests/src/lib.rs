@@ -1,6 +1,7 @@
 //! What the black-box tests and the benchmark share: a scratch home for the built binary, and clients to drive it.
 
 mod browser;
+mod catalogues;
 mod mcp_client;
 mod model;
 mod peers;
@@ -8,6 +9,7 @@ mod processes;
 mod sandbox;
 
 pub use browser::Browser;
+pub use catalogues::Catalogues;
 pub use mcp_client::{McpClient, text};
 pub use model::{Format, Hold, Model, ModelRequest, Reply};
 pub use peers::{conformance, installed_by, newer_node, node_peers, python_peers};

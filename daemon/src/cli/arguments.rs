@@ -147,7 +147,7 @@ pub enum Command {
         /// Its row
         id: String,
     },
-    /// Install, update, remove and list plugins; make one, or test it
+    /// Find, install, update, remove and list plugins; make one, or test it
     #[command(subcommand)]
     Plugin(Plugin),
     /// Print the JSON Schema of a file of rows or patches, for editors
@@ -160,6 +160,8 @@ pub enum Command {
 
 #[derive(Subcommand)]
 pub enum Plugin {
+    /// Search npm for dsh plugins, and the MCP registry for servers
+    Search(super::installing::Query),
     #[command(flatten)]
     Install(Installing),
     #[command(flatten)]

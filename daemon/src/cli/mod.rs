@@ -104,6 +104,7 @@ impl Invocation {
             Command::Operate(operation) => operate::operate(&self, operation).await,
             Command::Login { id } => login::login(&self, &id).await,
             Command::Logout { id } => login::logout(&self, &id).await,
+            Command::Plugin(Plugin::Search(query)) => installing::search(&self, query).await,
             Command::Plugin(Plugin::Install(command)) => installing::install(&self, command).await,
             Command::Plugin(Plugin::Author(command)) => authoring::author(self, command).await,
             Command::DumpConfig => configuration::dump(&self),

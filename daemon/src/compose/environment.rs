@@ -42,6 +42,7 @@ const NAMES: &[&str] = &[
     "DOCKER_CERT_PATH",
     "DOCKER_TLS_VERIFY",
     "PLUGD_HOME",
+    "PLUGD_MCP_REGISTRY",
 ];
 const FAMILIES: &[&str] = &["LC_", "XDG_", "NPM_CONFIG_", "PIP_", "UV_", "COREPACK_"];
 const SECRET_WORDS: &[&str] = &["KEY", "TOKEN", "SECRET", "PASS", "AUTH", "CREDENTIAL", "OTP"];

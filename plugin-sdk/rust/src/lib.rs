@@ -38,7 +38,7 @@ pub use command::Command;
 pub use context::Context;
 pub use listener::Listener;
 pub use plugd_proto::wire::{self, Decision, Empty, Level, text_content};
-pub use plugd_proto::{Code, Fault, Json, Members, agent, nearest};
+pub use plugd_proto::{Code, Fault, Json, Members, agent, catalogue, nearest};
 pub use plugin::Plugin;
 pub use registration::{Effect, Part, Registration, Section, Service};
 pub use stream::Stream;

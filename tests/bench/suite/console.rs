@@ -48,7 +48,10 @@ fn launch_plugd(sandbox: &Sandbox) -> [f64; 2] {
     wait_until("the page", || serves_page(&address));
     let ready = started.elapsed();
     let rows = sandbox.rows();
-    assert!(rows.iter().all(|row| row["state"] == "active" || row["disabled"] == true), "{rows:?}");
+    assert!(
+        rows.iter().all(|row| row["state"] == "active" || row["state"] == "idle" || row["disabled"] == true),
+        "{rows:?}"
+    );
     figures(ready, daemon)
 }
 

@@ -7,6 +7,7 @@ mod forms;
 mod plugins;
 mod saving;
 mod signing_in;
+mod store;
 mod tools;
 
 use plugd_tests::{Browser, Running, Sandbox};

@@ -6,5 +6,6 @@ mod registries;
 mod removing;
 mod rig;
 mod servers;
+mod store;
 mod updating;
 mod web;

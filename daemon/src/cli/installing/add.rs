@@ -3,18 +3,23 @@
 use super::arguments::Addition;
 use super::installer::Installer;
 use crate::cli::{Failure, Result, failed, output, usage};
+use crate::compose::Row;
 use crate::install::{Candidate, Mount, Scripts, Source, check_name};
 use crate::text::{harmless, public_url};
 use plugd_proto::Json;
 use serde_json::{Map, Value, json};
 use std::path::Path;
+use std::sync::Arc;
 
 pub async fn add(installer: &Installer<'_>, addition: Addition) -> Result {
+    if let Some(wanted) = addition.words[0].strip_prefix("mcp:") {
+        return super::catalogue::add_server(installer, wanted, &addition).await;
+    }
     let settings = settings(&addition)?;
     installer.lock().await?;
     // What is wrong already is not to be blamed on the newcomer.
     let rows = installer.rows()?;
-    let mut candidate = match (&addition.mcp, &addition.words[..]) {
+    let candidate = match (&addition.mcp, &addition.words[..]) {
         (Some(id), words) => server(id, words, &addition.header)?,
         (None, [word]) => {
             let source = installer.source(word)?;
@@ -22,6 +27,16 @@ pub async fn add(installer: &Installer<'_>, addition: Addition) -> Result {
         }
         _ => return Err(Failure::Usage("give one source; for an MCP server, write --mcp ID -- COMMAND…".into())),
     };
+    admit(installer, &rows, candidate, settings).await
+}
+
+/// Mounts a newcomer, unless its name is taken.
+pub async fn admit(
+    installer: &Installer<'_>,
+    rows: &[Arc<Row>],
+    mut candidate: Candidate,
+    settings: Vec<(String, Json)>,
+) -> Result {
     let (name, patch_file) = (&candidate.name, installer.store.profile.patch_file());
     let refusal = match &candidate.entry.mount {
         _ if installer.store.entries().map_err(usage)?.contains_key(name) => {

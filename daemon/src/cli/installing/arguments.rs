@@ -2,12 +2,16 @@
 
 use crate::install::Scripts;
 use clap::{Args, Subcommand};
+use plugd_proto::catalogue::USUAL_LIMIT;
 
 #[derive(Subcommand)]
 pub enum Installing {
     /// Install a plugin or a bundle in the profile, or mount an MCP server; live, if a daemon runs
     #[command(after_help = EXAMPLES)]
     Add(Addition),
+    /// For the console: add the offer on stdin
+    #[command(hide = true)]
+    AddOffer,
     /// Fetch a plugin again and switch to it, losing no call; a version that fails is rolled back
     Update {
         /// As `plugin list` shows it [default: every one that was fetched]
@@ -30,13 +34,14 @@ const EXAMPLES: &str = "Examples:
   plugd plugin add ./greet.py
   plugd plugin add npm:@acme/greet@2
   plugd plugin add pypi:acme-greet
+  plugd plugin add mcp:com.example/weather
   plugd plugin add https://example.com/acme/greet.git#v2
   plugd plugin add --mcp files -- npx -y @modelcontextprotocol/server-filesystem .
   plugd plugin add --mcp tracker https://mcp.example.com/mcp";
 
 #[derive(Args)]
 pub struct Addition {
-    /// A file, folder, tarball, wheel, git URL, built-in name, npm:NAME or pypi:NAME; with --mcp, a URL or a command
+    /// A file, folder, tarball, wheel, git URL, built-in name, npm:NAME, pypi:NAME or mcp:NAME; with --mcp, a URL or a command
     #[arg(required = true, value_name = "SOURCE")]
     pub words: Vec<String>,
     /// Mount an MCP server, as the row with this id
@@ -51,8 +56,24 @@ pub struct Addition {
     /// A header for a server at a URL, such as 'Authorization: Bearer ${MY_KEY}'; may be repeated
     #[arg(long, value_name = "NAME: VALUE", requires = "mcp")]
     pub header: Vec<String>,
+    /// Add a server from the MCP registry without asking
+    #[arg(long)]
+    pub yes: bool,
     #[command(flatten)]
     pub scripts: ScriptsFlag,
+}
+
+#[derive(Args)]
+pub struct Query {
+    /// What to look for
+    #[arg(required = true)]
+    pub words: Vec<String>,
+    /// The most results from each catalogue
+    #[arg(long, value_name = "COUNT", default_value_t = USUAL_LIMIT)]
+    pub limit: usize,
+    /// Search one catalogue
+    #[arg(long, value_name = "CATALOGUE", value_parser = ["npm", "mcp"])]
+    pub only: Option<String>,
 }
 
 #[derive(Args, Clone, Copy)]

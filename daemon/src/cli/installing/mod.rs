@@ -1,7 +1,8 @@
-//! `plugd plugin add`, `update`, `remove` and `list`.
+//! `plugd plugin search`, `add`, `update`, `remove` and `list`.
 
 mod add;
 mod arguments;
+mod catalogue;
 mod installer;
 mod list;
 mod proof;
@@ -9,17 +10,22 @@ mod remove;
 mod report;
 mod update;
 
-pub use arguments::Installing;
+pub use arguments::{Installing, Query};
 
 use super::hosting::Signals;
 use super::{Invocation, Result};
 use installer::Installer;
+
+pub(super) async fn search(invocation: &Invocation, query: Query) -> Result {
+    Signals::new()?.unless(catalogue::search(invocation, query)).await?
+}
 
 pub(super) async fn install(invocation: &Invocation, command: Installing) -> Result {
     let installer = Installer::open(invocation, matches!(command, Installing::Add(_)))?;
     let work = async {
         match command {
             Installing::Add(addition) => add::add(&installer, addition).await,
+            Installing::AddOffer => catalogue::add_offer(&installer).await,
             Installing::Update { name, source, scripts } => {
                 update::update(&installer, name, source, scripts.into()).await
             }

@@ -90,6 +90,10 @@ pub trait Control {
         accept: Option<Vec<String>>,
     ) -> RpcResult<Saving>;
 
+    /// Adds an offer of the service `catalogue` to the profile, with values for its inputs.
+    #[method(name = "install")]
+    async fn install(&self, offer: serde_json::Value, values: serde_json::Value) -> RpcResult<serde_json::Value>;
+
     /// The providers that a key can be stored for.
     #[method(name = "keys")]
     async fn keys(&self) -> RpcResult<Vec<KeyStatus>>;

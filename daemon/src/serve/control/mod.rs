@@ -11,6 +11,7 @@ mod operations;
 mod refusals;
 mod rows;
 mod server;
+mod store;
 mod tools;
 
 pub use api::*;

@@ -129,6 +129,10 @@ impl ControlServer for Control {
         config::save(self.0, id, config, version, accept.unwrap_or_default()).await.map_err(|cause| self.failed(&cause))
     }
 
+    async fn install(&self, offer: serde_json::Value, values: serde_json::Value) -> RpcResult<serde_json::Value> {
+        super::store::install(self.0, offer, values).await.map_err(|cause| self.failed(&cause))
+    }
+
     async fn keys(&self) -> RpcResult<Vec<KeyStatus>> {
         Ok(keys::list(self.0))
     }
