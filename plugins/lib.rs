@@ -39,6 +39,7 @@ pub const BUILT_IN: &[(&str, Main)] = &[
     ("run-code", agent::code::main),
     ("bash", shell::bash::main),
     ("sandbox-local", shell::sandbox_local::main),
+    ("session-query", agent::query::main),
     ("sessions-jsonl", agent::sessions::main),
     ("shell-local", shell::shell_local::main),
     ("stand-in", stand_in::main),

@@ -5,6 +5,12 @@
     - { id: agent, name: agent-loop, timeoutMs: 604800000 }
     - { id: commands, name: commands }
     - { id: plan, name: plan-mode }
+    # The first search indexes every log.
+    - id: session-query
+      name: session-query
+      lazy: true
+      env: { EMBEDDINGS_API_KEY: '${EMBEDDINGS_API_KEY:-}' }
+      timeoutMs: 600000
 
     - id: llm-deepseek
       name: llm-openai

@@ -5,5 +5,6 @@ pub mod commands;
 pub mod extensions;
 pub mod llm;
 pub mod plan;
+pub mod query;
 pub mod sessions;
 pub mod turns;

@@ -81,7 +81,7 @@ pub enum Command {
     },
     /// Have a model do a task with the tools, or talk to it; runs the profile headless
     Agent(AgentFlags),
-    /// List the agent's sessions, show one, or fork it; runs the profile headless
+    /// List or search the agent's sessions, show one, or fork it; runs the profile headless
     Sessions(SessionsFlags),
     /// Print what to put in an MCP client's configuration
     Connect {

@@ -55,8 +55,17 @@ impl Endpoint {
     }
 
     pub async fn get(&self, path: &str) -> Result<Value, Failure> {
-        let request = self.request(Method::GET, path)?.headers(self.headers.clone()).timeout(LOOK_UP_TIMEOUT);
-        let body = read(self.send(request).await?, MAX_LIST_BYTES).await;
+        self.json(self.request(Method::GET, path)?.timeout(LOOK_UP_TIMEOUT)).await
+    }
+
+    /// Posts JSON, for an answer that comes whole.
+    pub async fn exchange(&self, path: &str, body: &Value, timeout: Duration) -> Result<Value, Failure> {
+        let request = self.request(Method::POST, path)?.header(CONTENT_TYPE, "application/json");
+        self.json(request.body(body.to_string()).timeout(timeout)).await
+    }
+
+    async fn json(&self, request: RequestBuilder) -> Result<Value, Failure> {
+        let body = read(self.send(request.headers(self.headers.clone())).await?, MAX_LIST_BYTES).await;
         serde_json::from_slice(&body).map_err(|_| malformed("it is not JSON; check the base URL"))
     }
 

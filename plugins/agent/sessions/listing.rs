@@ -4,8 +4,9 @@ use super::folder::{Folder, milliseconds};
 use super::log::Log;
 use plugd_sdk::agent::events::{Data, UserMessage};
 use plugd_sdk::agent::llm::Block;
-use plugd_sdk::agent::sessions::{List, Summary};
+use plugd_sdk::agent::sessions::{List, Revisions, Summary};
 use plugd_sdk::{Fault, Result};
+use std::os::unix::fs::MetadataExt;
 
 const TITLE_CHARACTERS: usize = 80;
 /// How many events are searched for a title.
@@ -13,7 +14,8 @@ const TITLE_EVENTS: u64 = 16;
 
 /// One log that cannot be read hides no others: `skipped` is told of it.
 pub fn list(folder: &Folder, query: &List, mut skipped: impl FnMut(Fault)) -> Result<Vec<Summary>> {
-    let dated = folder.entries()?.filter_map(|(id, entry)| Some((entry.metadata().ok()?.modified().ok()?, id)));
+    let entries = folder.entries()?.filter(|(id, _)| query.only.as_ref().is_none_or(|only| only.contains(id)));
+    let dated = entries.filter_map(|(id, entry)| Some((entry.metadata().ok()?.modified().ok()?, id)));
     let mut dated = Vec::from_iter(dated);
     dated.sort_unstable();
     let summaries = dated.iter().rev().filter_map(|(changed, id)| {
@@ -22,6 +24,12 @@ pub fn list(folder: &Folder, query: &List, mut skipped: impl FnMut(Fault)) -> Re
         is_wanted.then(|| Summary { title: title(&log), header: log.header, updated_at: milliseconds(*changed) })
     });
     Ok(summaries.take(query.limit.unwrap_or(usize::MAX)).collect())
+}
+
+/// It opens no log. The time alone would miss an append within one tick of the clock.
+pub fn revisions(folder: &Folder) -> Result<Revisions> {
+    let files = folder.entries()?.filter_map(|(id, entry)| Some((id, entry.path().metadata().ok()?)));
+    Ok(files.map(|(id, file)| (id, format!("{}-{}.{}", file.len(), file.ctime(), file.ctime_nsec()))).collect())
 }
 
 /// The start of what a person wrote first, or else of what anything did.

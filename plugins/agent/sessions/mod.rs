@@ -14,7 +14,7 @@ use folder::Folder;
 use parking_lot::Mutex;
 use plugd_sdk::agent::events::{Draft, Event};
 use plugd_sdk::agent::sessions::{
-    self, Append, Appended, Create, Fork, Header, Id, List, News, Position, Read, Summary,
+    self, Append, Appended, Create, Fork, Header, Id, List, News, Position, Read, Revisions, Summary,
 };
 use plugd_sdk::{Call, Context, Empty, Fault, Level, Plugin, Result, Service, wire};
 use std::path::PathBuf;
@@ -72,6 +72,10 @@ impl Store {
     async fn list(self: Arc<Self>, query: List, call: Call) -> Result<Vec<Summary>> {
         let skipped = move |fault: Fault| call.log(Level::Warn, format!("not listed: {}", fault.message));
         spawn_blocking(move || listing::list(&self.folder, &query, skipped)).await?
+    }
+
+    async fn revisions(self: Arc<Self>, _: Empty, _: Call) -> Result<Revisions> {
+        spawn_blocking(move || listing::revisions(&self.folder)).await?
     }
 
     async fn resolve(self: Arc<Self>, start: Id, _: Call) -> Result<Id> {
@@ -138,7 +142,7 @@ async fn apply(context: Context, config: Config) -> Result<()> {
             }))*
         };
     }
-    context.register(service!(create, append, read, list, resolve, fork, claim, release)).await?;
+    context.register(service!(create, append, read, list, revisions, resolve, fork, claim, release)).await?;
     context.on_dispose(async move |_| {
         store.writers.lock().close_all();
         Ok(())

@@ -6,4 +6,5 @@ pub mod commands;
 pub mod events;
 pub mod hooks;
 pub mod llm;
+pub mod query;
 pub mod sessions;

@@ -6,6 +6,7 @@
 //! | `append` | [`Append`] | | [`Appended`], once a crash can no longer lose the events |
 //! | `read` | [`Read`] | lists of [`Event`]s | a [`Position`] |
 //! | `list` | [`List`] | | [`Summary`]s, the latest first |
+//! | `revisions` | `{}` | | [`Revisions`] |
 //! | `resolve` | an [`Id`], or the start of one | | the whole [`Id`] |
 //! | `fork` | [`Fork`] | | the [`Header`] of the copy |
 //! | `claim`, `release` | [`Id`] | | `{}` |
@@ -15,6 +16,7 @@
 
 use super::events::{Draft, Event};
 use serde::{Deserialize, Serialize};
+use std::collections::{BTreeMap, BTreeSet};
 
 pub const SESSIONS: &str = "sessions";
 /// Emitted with a [`Header`].
@@ -120,7 +122,13 @@ pub struct List {
     pub all: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub limit: Option<usize>,
+    /// Only the sessions with these ids.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub only: Option<BTreeSet<String>>,
 }
+
+/// For the id of each session of any workspace, a text that changes whenever its log does.
+pub type Revisions = BTreeMap<String, String>;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]

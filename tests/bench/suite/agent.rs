@@ -13,6 +13,7 @@ const LONG: usize = if cfg!(debug_assertions) { 10_000 } else { 100_000 };
 pub fn agent() {
     steps();
     resumes();
+    crate::search::search();
 }
 
 fn setup() -> (Model, Sandbox) {

@@ -10,6 +10,7 @@ mod history;
 mod load;
 mod machine;
 mod peers;
+mod search;
 mod supervision;
 mod targets;
 

@@ -7,6 +7,7 @@ mod extensions;
 mod failures;
 mod hooks;
 mod mail;
+mod query;
 mod sessions;
 
 use plugd_tests::{Model, Output, Reply, Running, Sandbox, wait_until};

@@ -1,5 +1,7 @@
 //! `plugd sessions`: listing, showing and forking, through the service `sessions`.
 
+mod search;
+
 use super::agent::transcript::Transcript;
 use super::client::{Connection, with_daemon};
 use super::output::{self, DIM, PLAIN, STRONG, Table};
@@ -25,6 +27,8 @@ enum Action {
         /// Its id, or the start of it
         id: String,
     },
+    /// Find sessions by what was said or done in them
+    Search(search::SearchFlags),
     /// Copy a session, and print the id of the copy
     Fork {
         /// Its id, or the start of it
@@ -41,6 +45,7 @@ pub(super) async fn run(mut invocation: Invocation, SessionsFlags { action, all 
     with_daemon(&invocation, async |daemon| match action {
         None => list(daemon, all, json).await,
         Some(Action::Show { id }) => show(daemon, resolve(daemon, id).await?, json).await,
+        Some(Action::Search(flags)) => search::search(daemon, flags, all, json).await,
         Some(Action::Fork { id, before }) => {
             let fork = Fork { session: resolve(daemon, id).await?, before };
             let copy: Header = daemon.call(SESSIONS, "fork", fork).await?;
@@ -68,16 +73,19 @@ async fn list(daemon: &Connection, all: bool, json: bool) -> Result {
         output::remark(if all { "There are no sessions." } else { "This workspace has no sessions; try --all." });
         return Ok(());
     }
-    let (mut table, zone) = (Table::new(["ID", "UPDATED", "TITLE"]), jiff::tz::TimeZone::system());
+    let mut table = Table::new(["ID", "UPDATED", "TITLE"]);
     for Summary { header, title, updated_at } in sessions {
-        let time = jiff::Timestamp::from_millisecond(updated_at as i64).unwrap_or_default();
-        let time = time.to_zoned_datetime(zone.clone()).strftime("%Y-%m-%d %H:%M").to_string();
-        table.row([(header.id, STRONG), (time, DIM), (title, PLAIN)]);
+        table.row([(header.id, STRONG), (local_time(updated_at), DIM), (title, PLAIN)]);
         if all {
             table.note(&header.workspace, DIM);
         }
     }
     output::text(&table.to_string())
+}
+
+fn local_time(milliseconds: u64) -> String {
+    let time = jiff::Timestamp::from_millisecond(milliseconds as i64).unwrap_or_default();
+    time.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%Y-%m-%d %H:%M").to_string()
 }
 
 async fn show(daemon: &Connection, session: String, json: bool) -> Result {
