@@ -1,7 +1,7 @@
 //! Which passages a search may find.
 
 use jiff::civil::{Date, DateTime};
-use jiff::{Span, Timestamp, Zoned};
+use jiff::{Span, Timestamp, ZonedDateTime};
 use plugd_sdk::agent::query::Search;
 use plugd_sdk::{Code, Result};
 use rusqlite::ToSql;
@@ -33,8 +33,8 @@ impl Filter {
             workspace: search.workspace.clone().or((!search.all).then(|| own_workspace.into())),
             limit,
             tool: search.tool.clone(),
-            since: search.since.as_deref().map_or(Ok(i64::MIN), |text| moment(text, Zoned::start_of_day))?,
-            until: search.until.as_deref().map_or(Ok(i64::MAX), |text| moment(text, Zoned::end_of_day))?,
+            since: search.since.as_deref().map_or(Ok(i64::MIN), |text| moment(text, ZonedDateTime::start_of_day))?,
+            until: search.until.as_deref().map_or(Ok(i64::MAX), |text| moment(text, ZonedDateTime::end_of_day))?,
         })
     }
 
@@ -46,12 +46,12 @@ impl Filter {
 }
 
 /// `edge` chooses the moment that a bare date stands for.
-fn moment(text: &str, edge: fn(&Zoned) -> Result<Zoned, jiff::Error>) -> Result<i64> {
-    let (text, now) = (text.trim(), Zoned::now());
+fn moment(text: &str, edge: fn(&ZonedDateTime) -> Result<ZonedDateTime, jiff::Error>) -> Result<i64> {
+    let (text, now) = (text.trim(), ZonedDateTime::now());
     let zone = || now.time_zone().clone();
     let local = || match text.contains(':') {
-        true => text.parse::<DateTime>()?.to_zoned(zone()),
-        false => edge(&text.parse::<Date>()?.to_zoned(zone())?),
+        true => text.parse::<DateTime>()?.to_zoned_datetime(zone()),
+        false => edge(&text.parse::<Date>()?.to_zoned_datetime(zone())?),
     };
     let age = |_| now.checked_sub(text.parse::<Span>()?.abs());
     let time = text.parse::<Timestamp>().or_else(|_| local().or_else(age).map(|time| time.timestamp()));

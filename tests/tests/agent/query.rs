@@ -189,7 +189,6 @@ fn meaning_finds_what_shares_no_word_and_is_never_needed() {
     is_down.store(false, Ordering::Relaxed);
 
     // By the first model's vectors, this one's cat would be the rent.
-    sandbox.plugd(&["shutdown"]).ok();
     drop(daemon);
     let _daemon = start("large");
     settles();

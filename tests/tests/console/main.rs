@@ -6,6 +6,7 @@ mod chat;
 mod forms;
 mod plugins;
 mod saving;
+mod searching;
 mod signing_in;
 mod store;
 mod tools;

@@ -8,6 +8,7 @@ import { linkTo } from '../../lib/router.js'
 import { icon } from '../../ui/icons.js'
 import { badge, button, empty } from '../../ui/parts.js'
 import { coalesced, watchEvents } from './following.js'
+import { sessionSearch } from './search.js'
 
 /** @import { Running } from './running.js' */
 /** @typedef {{ id: string, title: string, updatedAt: number, parent?: string, forkedFrom?: string }} Summary */
@@ -25,6 +26,7 @@ export function sessionList(running, signal) {
   /** @type {string | undefined} */
   let chosen
   let limit = PAGE
+  const search = sessionSearch(signal)
   const list = h('ul')
   const none = assign(empty('chat', 'No chats yet', 'Each one that you start is kept here.'), { hidden: true })
   const more = assign(button('Show older chats', () => ((limit += PAGE), load()), { kind: 'plain' }), { hidden: true })
@@ -53,8 +55,8 @@ export function sessionList(running, signal) {
   running.changes.addEventListener('change', draw, { signal })
   every(MINUTE_MS, signal, draw)
   return {
-    element: h('nav', { class: 'chat-sessions', 'aria-label': 'Chats' }, list, none, more),
-    mark: (/** @type {string | undefined} */ session) => ((chosen = session), draw()),
+    element: h('nav', { class: 'chat-sessions', 'aria-label': 'Chats' }, search.box, search.results, list, none, more),
+    mark: (/** @type {string | undefined} */ session) => ((chosen = session), search.mark(session), draw()),
   }
 }
 
