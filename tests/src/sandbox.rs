@@ -157,11 +157,12 @@ impl Sandbox {
         daemon
     }
 
-    /// Like [`Self::run`], and waits until every row is active.
+    /// Like [`Self::run`], and waits until every row is active, or lazy and idle.
     #[track_caller]
     pub fn run_all(&self) -> Running {
         let daemon = self.run();
-        wait_until("every row to be active", || self.rows().iter().all(|row| row["state"] == "active"));
+        let is_ready = |row: &Value| row["state"] == "active" || row["state"] == "idle";
+        wait_until("every row to be active", || self.rows().iter().all(is_ready));
         daemon
     }
 

@@ -11,9 +11,9 @@ const STEPS: usize = 21;
 const LONG: usize = if cfg!(debug_assertions) { 10_000 } else { 100_000 };
 
 pub fn agent() {
+    crate::search::search();
     steps();
     resumes();
-    crate::search::search();
 }
 
 fn setup() -> (Model, Sandbox) {

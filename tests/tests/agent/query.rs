@@ -42,7 +42,7 @@ fn found(sandbox: &Sandbox, args: &[&str]) -> Vec<String> {
 fn the_command_finds_words_and_follows_the_logs() {
     let sandbox = Sandbox::bare().with_profile("headless").with("TZ", "UTC");
     let ran = json!({"callId": "1", "name": "bash", "arguments": json!({"command": "cd app\nmake"}).to_string()});
-    let first = [said("The Parser drops a field"), ("tool/call", ran), said("Café NEAR the \u{1b}[2Jzanzibar")];
+    let first = [said("The Parser drops a field"), ("tool/call", ran), said("Café NEAR the \u{1b}[2J zanzibar")];
     write(&sandbox, "one", None, &first);
     write(&sandbox, "two", None, &[said("用Rust修复数据库的锁，parser也要改")]);
     write(&sandbox, "far", Some("/elsewhere"), &[said("Another parser")]);
