@@ -5,6 +5,7 @@ mod agent;
 mod audit;
 mod bounded;
 mod catalogue;
+mod confinement;
 #[path = "examples/rust/mod.rs"]
 mod examples;
 mod files;

@@ -2,7 +2,7 @@
 
 use crate::init::Orders;
 use crate::view::{Mount, View};
-use crate::{INIT_ROLE, Policy, tree};
+use crate::{INIT_ROLE, Policy, memory, tree};
 use rustix::io::{FdFlags, fcntl_setfd};
 use std::ffi::OsString;
 use std::fs::File;
@@ -32,14 +32,18 @@ pub(crate) fn run(policy: Policy, words: Vec<OsString>) -> io::Result<ExitStatus
     let view = View::of(&policy).map_err(unenforceable)?;
     let mut command = Command::new(program(&view)?);
     command.args(ISOLATION).args(policy.network.then_some("--share-net"));
-    mount(&view, &mut command)?;
+    let memory_bytes = policy.memory_bytes;
+    mount(&view, memory_bytes.map(|bytes| bytes / memory::SCRATCH_SHARE), &mut command)?;
+    if memory_bytes.is_some() {
+        memory::volunteer().map_err(unenforceable)?;
+    }
 
     let (own_program, (mut report, report_end)) = (File::open("/proc/self/exe")?, io::pipe()?);
     fcntl_setfd(&own_program, FdFlags::empty())?;
     fcntl_setfd(&report_end, FdFlags::empty())?;
     let is_writable = |mount: &Mount| matches!(mount, Mount::Write | Mount::Scratch | Mount::Devices);
     let writable = view.mounts.iter().filter(|(_, mount)| is_writable(mount)).map(|(path, _)| path.clone()).collect();
-    let orders = Orders { program: own_program.as_raw_fd(), report: report_end.as_raw_fd(), writable };
+    let orders = Orders { program: own_program.as_raw_fd(), report: report_end.as_raw_fd(), writable, memory_bytes };
     command.args(["--", &format!("/proc/self/fd/{}", orders.program), INIT_ROLE, &serde_json::to_string(&orders)?]);
     command.args(words).env("TMPDIR", "/tmp").env_remove("TMP").env_remove("TEMP");
 
@@ -62,13 +66,16 @@ fn program(view: &View) -> io::Result<PathBuf> {
     candidates.into_iter().find(is_sound).ok_or_else(|| unenforceable("there is no bwrap on PATH; install bubblewrap"))
 }
 
-fn mount(view: &View, command: &mut Command) -> io::Result<()> {
+fn mount(view: &View, scratch_bytes: Option<u64>, command: &mut Command) -> io::Result<()> {
     for (path, mount) in &view.mounts {
         let is_inside = |pin: &&PathBuf| pin.ancestors().find(|above| view.mounts.contains_key(*above)) == Some(path);
         let pins: Vec<&PathBuf> = view.pinned.iter().filter(is_inside).collect();
         // A mount point cannot be renamed even when it is covered, and covered it is no border to `rename` and `link`.
         for pin in (!pins.is_empty()).then_some(path).into_iter().chain(pins) {
             command.arg("--bind").args([pin, pin]);
+        }
+        if let (Mount::Scratch, Some(bytes)) = (mount, scratch_bytes) {
+            command.args(["--size", &bytes.to_string()]);
         }
         match mount {
             Mount::Read => command.arg("--ro-bind").arg(path),
@@ -88,6 +95,9 @@ fn mount(view: &View, command: &mut Command) -> io::Result<()> {
     // Root needs no capability to change the kernel's settings in /proc.
     for (path, _) in view.mounts.iter().filter(|(_, mount)| matches!(mount, Mount::Empty | Mount::Processes)) {
         command.arg("--remount-ro").arg(path);
+    }
+    if scratch_bytes.is_some() {
+        command.args(["--remount-ro", "/dev"]);
     }
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! The first process in the sandbox. It closes what namespaces leave open, and reports how the program ended, since
 //! bubblewrap gives a signal as an exit code. When it exits, the kernel ends the rest.
 
-use crate::syscalls;
+use crate::{memory, syscalls};
 use landlock::{AccessFs, Ruleset, RulesetAttr, RulesetCreatedAttr, RulesetStatus, path_beneath_rules};
 use rustix::io::{Errno, FdFlags, fcntl_setfd};
 use rustix::process::{self, DumpableBehavior, Pid, WaitOptions};
@@ -23,6 +23,7 @@ pub(crate) struct Orders {
     /// Takes the wait status.
     pub report: RawFd,
     pub writable: Vec<PathBuf>,
+    pub memory_bytes: Option<u64>,
 }
 
 #[allow(unsafe_code, reason = "an inherited descriptor is only a number")]
@@ -37,6 +38,7 @@ pub(crate) fn run(orders: &Orders, mut command: Command) -> io::Result<ExitStatu
         RulesetStatus::FullyEnforced => syscalls::restrict().map_err(io::Error::other)?,
         _ => return Err(io::Error::other("the kernel has no Landlock, or one from before Linux 5.19")),
     }
+    orders.memory_bytes.map(memory::bound).transpose()?;
     let status = match command.spawn() {
         Ok(child) => wait_for(Pid::from_child(&child))?,
         Err(error) => {

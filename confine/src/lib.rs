@@ -8,6 +8,7 @@
 
 mod bubblewrap;
 mod init;
+mod memory;
 mod placeholder;
 mod route;
 mod syscalls;
@@ -43,6 +44,8 @@ pub struct Policy {
     pub hidden: Vec<PathBuf>,
     /// What it may not change, replace or create, even where it may write.
     pub protected: Vec<PathBuf>,
+    /// How much memory its processes may use between them.
+    pub memory_bytes: Option<u64>,
 }
 
 impl Policy {

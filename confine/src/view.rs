@@ -38,6 +38,8 @@ impl View {
         let root = if policy.read_all { Mount::Read } else { Mount::Empty };
         let fixed = [("/", root), ("/dev", Mount::Devices), ("/proc", Mount::Processes), ("/tmp", Mount::Scratch)];
         view.mounts.extend(fixed.map(|(path, mount)| (path.into(), mount)));
+        // Where memory is bounded, the rest of /dev is read-only.
+        view.mounts.extend(policy.memory_bytes.map(|_| ("/dev/shm".into(), Mount::Scratch)));
         let hidden: Vec<PathBuf> = policy.hidden.iter().filter_map(|path| path.canonicalize().ok()).collect();
         view.mounts.extend(hidden.iter().map(|path| (path.clone(), Mount::Empty)));
         for path in &policy.write {

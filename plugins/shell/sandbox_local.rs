@@ -2,13 +2,12 @@
 
 use super::contracts::{CommandLine, Confinement};
 use super::own_program;
-use crate::protection;
+use crate::{confinement, protection};
 use plugd_confine::Policy;
 use plugd_sdk::{Call, Context, Empty, Plugin, Result, Service};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use std::path::PathBuf;
-use std::process::Stdio;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -30,31 +29,32 @@ struct Sandbox {
 }
 
 impl Sandbox {
-    async fn wrap(&self, command: Vec<String>, context: &Context) -> Result<Vec<String>> {
+    async fn policy(&self, context: &Context) -> Result<Policy> {
         let workspace = context.describe_workspace().await?;
         let locate = |path: &String| {
             let in_home = path.strip_prefix("~/").zip(std::env::home_dir()).map(|(rest, home)| home.join(rest));
             in_home.unwrap_or_else(|| workspace.root.join(path))
         };
-        let policy = Policy {
+        Ok(Policy {
             read_all: self.config.read.is_none(),
             read: self.config.read.iter().flatten().map(locate).collect(),
             write: self.config.write.iter().map(locate).chain([workspace.root.clone()]).collect::<Vec<PathBuf>>(),
             network: self.config.network,
             protected: protection::paths(&workspace),
             hidden: vec![workspace.home],
-        };
+            memory_bytes: None,
+        })
+    }
+
+    async fn wrap(&self, command: Vec<String>, context: &Context) -> Result<Vec<String>> {
+        let policy = self.policy(context).await?;
         Ok([own_program()].into_iter().chain(policy.arguments()?).chain(command).collect())
     }
 
     async fn describe(&self, context: &Context) -> Result<Confinement> {
         if !self.has_worked.load(Ordering::Relaxed) {
-            let words = self.wrap(["/bin/sh", "-c", ":"].map(Into::into).into(), context).await?;
-            let trial = tokio::process::Command::new(&words[0]).args(&words[1..]).stdin(Stdio::null()).output().await?;
-            if !trial.status.success() {
-                let said = String::from_utf8_lossy(&trial.stderr);
-                let causes: Vec<&str> = said.lines().map(|line| line.trim_start_matches("plugd: ")).collect();
-                return Ok(Confinement { enforced: false, summary: causes.join("; ") });
+            if let Some(summary) = confinement::obstacle(&self.policy(context).await?).await? {
+                return Ok(Confinement { enforced: false, summary });
             }
             self.has_worked.store(true, Ordering::Relaxed);
         }

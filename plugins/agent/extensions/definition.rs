@@ -1,8 +1,7 @@
-//! What an extension may be, and what its tools may be given.
+//! What an extension may be.
 
 use plugd_sdk::wire::{Effects, ToolDefinition};
 use plugd_sdk::{Code, Fault, Json, Result};
-use serde_json::{Value, json};
 
 const MAX_NAME_BYTES: usize = 32;
 const MAX_SOURCE_BYTES: usize = 64 << 10;
@@ -14,7 +13,9 @@ pub fn check_source(name: &str, source: &str) -> Result<()> {
     // Python ends a line at a lone carriage return, and the marks of direction reorder what a person reads.
     let misleads = |character: char| match character {
         '\t' | '\n' => false,
-        '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => true,
+        '\u{61c}' | '\u{2028}'..='\u{202e}' => true,
+        // A terminal shows nothing for these, so a string could hold a whole program unseen.
+        '\u{200b}'..='\u{200f}' | '\u{2060}'..='\u{206f}' | '\u{e0000}'..='\u{e0fff}' => true,
         _ => character.is_control(),
     };
     if !(1..=MAX_NAME_BYTES).contains(&name.len()) || !name.bytes().all(is_plain) {
@@ -54,18 +55,5 @@ pub fn tools_of(effects: Effects) -> Result<Vec<ToolDefinition>> {
         let size = MAX_DEFINITIONS_BYTES >> 10;
         return Err(Fault::new(format!("an extension has 1 to {MAX_TOOLS} tools, defined in at most {size} KiB")));
     }
-    tools.iter().try_for_each(|tool| validator(tool).map(drop))?;
     Ok(tools)
-}
-
-pub fn check_arguments(tool: &ToolDefinition, arguments: &Value) -> Result<()> {
-    validator(tool)?.validate(arguments).map_err(|error| {
-        Code::InvalidArgs.fault(format!("arguments{}: {}", error.instance_path().as_str(), error.masked()))
-    })
-}
-
-fn validator(tool: &ToolDefinition) -> Result<jsonschema::Validator> {
-    let schema: Value = tool.parameters.as_ref().map_or(Ok(json!({})), Json::decode)?;
-    let built = jsonschema::options().offline().should_validate_formats(false).build(&schema);
-    built.map_err(|error| Fault::new(format!("the parameters of {:?} are no schema: {error}", tool.name)))
 }

@@ -6,6 +6,7 @@ mod definition;
 mod ledger;
 mod pool;
 mod process;
+mod schemas;
 mod tools;
 
 use ledger::{Ledger, Unmounted};
@@ -61,6 +62,9 @@ async fn apply(context: Context, config: Config) -> Result<()> {
 }
 
 pub fn main() -> std::io::Result<()> {
+    if let Some(served) = schemas::serve_if_asked() {
+        return served;
+    }
     let plugin = Plugin::new("extensions")
         .inject([SESSIONS, "workspace"])
         .with(Section::new("extensions", 300, PROMPT))

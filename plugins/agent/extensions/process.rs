@@ -1,6 +1,7 @@
 //! An extension's process, in its sandbox. This end plays the daemon to it, and grants none of its requests.
 
-use super::{definition, pool};
+use super::{definition, pool, schemas};
+use crate::confinement;
 use parking_lot::Mutex;
 use plugd_confine::{HOST_POLICY_VARIABLE, HOST_ROLE, Policy};
 use plugd_proto::rpc::{Dialect, Failure, Handler, Options, Peer, Responder};
@@ -24,9 +25,18 @@ const FAILED: &str = "EXTENSION_FAILED";
 const GENERATION: u64 = 1;
 const LOAD_TIME: Duration = Duration::from_secs(30);
 const STOP_TIME: Duration = Duration::from_secs(3);
+const MAX_MEMORY_BYTES: u64 = 512 << 20;
 const MAX_MESSAGE_BYTES: usize = 1 << 20;
 const MAX_PRINTED_BYTES: usize = 8 << 10;
 const VARIABLES: [&str; 3] = ["HOME", "LANG", "PATH"];
+
+fn strictest() -> Policy {
+    Policy { memory_bytes: Some(MAX_MEMORY_BYTES), ..Policy::default() }
+}
+
+pub async fn check_sandbox() -> Result<()> {
+    confinement::obstacle(&strictest()).await?.map_or(Ok(()), |cause| Err(Fault::coded(FAILED, cause)))
+}
 
 /// Dropping it kills all that is in the sandbox.
 pub struct Process {
@@ -39,6 +49,8 @@ pub struct Process {
 
 impl Process {
     pub async fn load(name: &str, source: &str, call: &Call) -> Result<(Self, Vec<ToolDefinition>)> {
+        // The log may have been edited, and the host acts on a file's name and its opening lines outside the sandbox.
+        definition::check_source(name, source)?;
         let workspace = call.describe_workspace().await?;
         // No tool reaches plugd's home. The sandbox keeps the file after its name there has gone.
         let folder = tempfile::Builder::new().prefix("extension-").tempdir_in(&workspace.home)?;
@@ -46,7 +58,7 @@ impl Process {
         // Behind the mark, Python refuses a `coding` line that would have it read other text than the person did.
         std::fs::write(&file, format!("\u{feff}{}", source.trim_start_matches('\u{feff}')))?;
         let (read, hidden) = (vec![workspace.root, file.clone()], vec![workspace.home.clone()]);
-        let policy = Policy { read, hidden, ..Policy::default() };
+        let policy = Policy { read, hidden, ..strictest() };
 
         let mut command = Command::new("/proc/self/exe");
         command.arg(HOST_ROLE).arg(file).current_dir(call.caller().cwd).env_clear();
@@ -85,7 +97,9 @@ impl Process {
         }
         let (config, workspace) = (Json::empty_object(), workspace.to_string_lossy().into());
         let apply = Apply { generation: GENERATION, row: name.into(), config, workspace, part: None };
-        definition::tools_of(self.request(Apply::NAME, &apply).await?)
+        let tools = definition::tools_of(self.request(Apply::NAME, &apply).await?)?;
+        schemas::check_parameters(&tools).await?;
+        Ok(tools)
     }
 
     /// Only the text of the result is passed on, so that an extension cannot add messages or end the turn.

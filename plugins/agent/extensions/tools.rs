@@ -1,9 +1,10 @@
 //! Mounting, calling, listing and unmounting. The model's list of tools never changes, so a provider's cache holds.
 
-use super::definition::{check_arguments, check_source};
+use super::definition::check_source;
 use super::ledger::{Ledger, Mounted, Unmounted};
 use super::pool::{self, Key};
-use super::process::Process;
+use super::process::{Process, check_sandbox};
+use super::schemas::check_arguments;
 use crate::agent::commands::log;
 use crate::permission;
 use plugd_sdk::agent::sessions::{UNKNOWN_SESSION, innermost};
@@ -66,6 +67,7 @@ async fn ledger_with_room(name: &str, call: &Call) -> Result<(String, Ledger)> {
 async fn mount(asked: Source, call: Call) -> Result<Vec<ToolDefinition>> {
     check_source(&asked.name, &asked.source)?;
     ledger_with_room(&asked.name, &call).await?;
+    check_sandbox().await?;
     let reach = "it can read the workspace, but not change it or reach the network";
     permission::require(&call, MOUNT, &asked, "run this code for the rest of the session", reach).await?;
 
@@ -91,7 +93,7 @@ async fn call_tool(Use { name, tool, arguments }: Use, call: Call) -> Result<Str
         Code::UnknownTool.fault(format!("{name} has no tool {tool:?}; it has {known:?}"))
     })?;
     let (arguments, key) = (Value::Object(arguments), Key { session, seq: *seq });
-    check_arguments(definition, &arguments)?;
+    check_arguments(definition, &arguments).await?;
     let process = match pool::take(&key) {
         Some(process) => process,
         None => Process::load(&name, &mounted.source, &call).await?.0,

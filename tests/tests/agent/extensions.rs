@@ -17,7 +17,8 @@ const ROWS: &str = "
 fn creator(settings: &str) -> Agent {
     let model = Model::replying([]);
     let sandbox = Sandbox::new(ROWS).with_model(&model).with_profile("default");
-    sandbox.plugd(&["plugin", "add", "creator"]).ok();
+    let added = sandbox.plugd(&["plugin", "add", "creator"]).ok();
+    assert_in_order(&added, &["tools: extension_call", "--preset creator"]);
     sandbox.write("../home/cordis.patch.yml", format!("- {{ id: extensions, {settings} }}"));
     sandbox.write("note.txt", "milk");
     Agent::of(sandbox.run_all(), sandbox, model)
@@ -94,6 +95,11 @@ fn an_approved_extension_is_confined_and_lasts_as_long_as_its_session() {
     assert!(seen.contains("net:[") && !seen.contains(network.unwrap().to_str().unwrap()), "{seen}");
     assert!(seen.contains("PATH") && !seen.contains("SOME_KEY"), "{seen}");
 
+    assert_in_order(&agent.use_extension("hoard", json!({"mebibytes": 600})), &["MemoryError"]);
+    assert_in_order(&agent.use_extension("fill", json!({"path": "/tmp/big"})), &["No space left"]);
+    assert_in_order(&agent.use_extension("fill", json!({"path": "/dev/big"})), &["Read-only file system"]);
+    assert_in_order(&agent.use_extension("hoard", json!({"mebibytes": 300})), &["used over 512 MiB"]);
+
     agent.assert_ends_processes(|| signal(agent.sandbox.pid("extensions"), Signal::KILL));
     agent.sandbox.wait_for_state("extensions", "active");
     assert_eq!(agent.read_note(), "1: milk");
@@ -116,6 +122,7 @@ fn an_extension_that_breaks_a_rule_or_fails_to_load_is_not_mounted() {
         ("../kit", SOURCE.into(), "a name has"),
         ("kit", "#".repeat(65_537), "TOO_LARGE"),
         ("kit", "# a comment\rprint()".into(), "could hide code"),
+        ("kit", "hidden = '\u{e0041}'".into(), "could hide code"),
         ("kit", "# /// script\n# ///\n".into(), "inline dependencies"),
     ];
     for (name, source, cause) in unasked {
@@ -128,6 +135,7 @@ fn an_extension_that_breaks_a_rule_or_fails_to_load_is_not_mounted() {
     assert_eq!(agent.result_of("extension_list", json!({})), "{}");
 
     agent.mount(SOURCE, "approve");
+    assert_in_order(&agent.use_extension("maze", json!({})), &["too complex"]);
     let plan = |active: bool| {
         let append = json!({"session": agent.id, "events": [{"type": "plan/mode", "data": {"active": active}}]});
         agent.sandbox.plugd(&["service", "sessions", "append", &append.to_string()]).ok();
@@ -161,11 +169,15 @@ fn nothing_is_mounted_without_a_sandbox_or_past_the_limit() {
     let programs = tempfile::tempdir().unwrap();
     std::os::unix::fs::symlink("/bin/true", programs.path().join("python3")).unwrap();
     let agent = creator(&format!("env: {{ PATH: {:?} }}", programs.path()));
-    assert_in_order(&agent.mount(SOURCE, "approve"), &["the sandbox cannot be enforced"]);
+    let unasked = agent.result_of("extension_mount", json!({"name": "kit", "source": SOURCE}));
+    assert_in_order(&unasked, &["the sandbox cannot be enforced"]);
 
-    let data = |number| json!({"session": agent.id, "name": format!("kit{number}"), "source": "", "tools": []});
+    let (source, tools) = ("# /// script\n# ///\n", json!([{"name": "read", "description": ""}]));
+    let data = |number| json!({"session": agent.id, "name": format!("kit{number}"), "source": source, "tools": tools});
     let events: Vec<_> = (0..8).map(|number| json!({"type": "extension/mounted", "data": data(number)})).collect();
     let append = json!({"session": agent.id, "events": events});
     agent.sandbox.plugd(&["service", "sessions", "append", &append.to_string()]).ok();
     assert_in_order(&agent.result_of("extension_mount", json!({"name": "kit", "source": SOURCE})), &["OVERLOADED"]);
+    let from_the_log = agent.result_of("extension_call", json!({"name": "kit0", "tool": "read"}));
+    assert_in_order(&from_the_log, &["cannot have inline dependencies"]);
 }

@@ -7,13 +7,13 @@ use crate::compose::Protocol;
 use crate::daemon::Daemon;
 use crate::home::{Address, Home, Socket};
 use crate::lifecycle::State;
-use crate::pipeline::Origin;
 use crate::reload;
 use crate::serve::control::ControlClient;
 use crate::supervise::RowStatus;
 use jsonrpsee::core::client::Client;
 use serde::Serialize;
 use std::collections::BTreeSet;
+use std::iter::once;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -42,8 +42,10 @@ pub async fn prove(installer: &Installer<'_>, rows: &[String]) -> Result<Proof> 
         proof.judge(&status)?;
         // A row that an operator has stopped proves nothing.
         has_run |= !status.iter().any(|row| rows.contains(&row.id) && row.state == State::Stopped);
-        let tools = client.tools(None, Some(0)).await?;
-        proof.tools.extend(tools.into_iter().filter(|tool| rows.contains(&tool.row)).map(|tool| tool.name));
+        for preset in once(None).chain(client.presets().await?.into_iter().map(Some)) {
+            let tools = client.tools(preset.clone(), Some(0)).await?;
+            proof.add_tools(preset.as_deref(), tools.into_iter().map(|tool| (tool.row, tool.name)));
+        }
     }
     if !has_run {
         try_privately(installer, &mut proof).await?;
@@ -72,11 +74,12 @@ async fn try_privately(installer: &Installer<'_>, proof: &mut Proof) -> Result {
     let (choice, limits) = (installer.choice.clone(), installer.invocation.limits.clone());
     let daemon = Daemon::start(&Home::at(scratch.path()).map_err(failed)?, choice, limits, &composition);
     output::noting_delay(daemon.registry.booted(), async || Some(daemon.supervisor.status().await)).await;
-    let (status, tools) = (daemon.supervisor.status().await, daemon.registry.tools(&Origin::own(daemon, None).presets));
+    let status = daemon.supervisor.status().await;
+    for preset in once(None).chain(daemon.registry.presets().iter().map(|preset| Some(preset.name.clone()))) {
+        let tools = daemon.registry.tools(&Vec::from_iter(preset.as_ref().and_then(|it| daemon.registry.scope(it))));
+        proof.add_tools(preset.as_deref(), tools.iter().map(|tool| (tool.row.id.clone(), tool.name.to_string())));
+    }
     daemon.shut_down(Duration::ZERO).await;
-    proof.tools.extend(
-        tools.iter().filter(|tool| proof.rows.contains(&tool.row.id)).map(|tool| tool.public_definition().name),
-    );
     proof.judge(&status)
 }
 
@@ -86,6 +89,15 @@ impl Proof {
         self.daemons += 1;
         let others = report.inactive.iter().filter(|row| !self.rows.contains(&row.id));
         self.notes.extend(others.map(|row| format!("The row {:?} is not active now: {}", row.id, row.why_inactive())));
+    }
+
+    /// Takes what a preset sees, as rows and names. What all see must come first.
+    fn add_tools(&mut self, preset: Option<&str>, tools: impl Iterator<Item = (String, String)>) {
+        let known = self.tools.len();
+        self.tools.extend(tools.filter(|(row, _)| self.rows.contains(row)).map(|(_, name)| name));
+        if let Some(preset) = preset.filter(|_| self.tools.len() > known) {
+            self.notes.insert(format!("To use the tools of the preset {preset}, choose it: --preset {preset}"));
+        }
     }
 
     fn judge(&mut self, status: &[RowStatus]) -> Result {
