@@ -45,7 +45,9 @@ static OCI: Runner = Runner {
 static STEERING: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
         r"(?i)PATH|HOME|SHELL|ENV|BASH_\w*|NODE_(OPTIONS|PATH|EXTRA_CA_CERTS|TLS_\w*)|SSL_CERT_\w*|",
-        r"(LD_|DYLD_|NPM_CONFIG_|UV_|PIP_|PYTHON(PATH|HOME|STARTUP|USERBASE)|DOCKER_|XDG_|PLUGD_)\w*"
+        r"PREFIX|DESTDIR|GCONV_PATH|OPENSSL_(CONF|MODULES|ENGINES)|",
+        // npm also reads names with `-` and `.`, such as npm_config_script-shell.
+        r"(LD_|DYLD_|NPM_CONFIG_|COREPACK_|UV_|PIP_|PYTHON(PATH|HOME|STARTUP|USERBASE)|DOCKER_|XDG_|PLUGD_)[\w.-]*"
     ))
 });
 

@@ -3,7 +3,7 @@
 use super::inputs::{Field, Inputs, is_name, shown, text};
 use super::one_line;
 use super::runners::{Runner, steers_runner};
-use plugd_sdk::catalogue::{Offer, Plan, Reach, Server, Template};
+use plugd_sdk::catalogue::{Input, Offer, Plan, Reach, Server, Template};
 use serde::Deserialize;
 use serde_json::Value;
 use std::collections::BTreeMap;
@@ -116,7 +116,7 @@ fn command(package: &Package, allow_scripts: bool) -> Refusable<Server> {
     refuse_if(shows_secret, "it takes a secret on its command line, where other users could read it")?;
     refuse_if(!runner.is_installed(), format!("it needs {program} on PATH"))?;
     let reach = Reach::Command { program: program.into(), arguments };
-    Ok(Server { id: String::new(), reach, settings, inputs: inputs.0 })
+    Ok(Server { id: String::new(), reach, settings, inputs: inputs.asked })
 }
 
 fn remote(remote: &Transport) -> Refusable<Server> {
@@ -126,7 +126,7 @@ fn remote(remote: &Transport) -> Refusable<Server> {
     let (value, variables) = (Some(remote.url.clone()), remote.variables.clone());
     let url = inputs.template("url", &Field { value, variables, is_required: true, ..Field::default() })?;
     let settings = settings(&remote.headers, &mut inputs)?;
-    Ok(Server { id: String::new(), reach: Reach::Url { transport, url }, settings, inputs: inputs.0 })
+    Ok(Server { id: String::new(), reach: Reach::Url { transport, url }, settings, inputs: inputs.asked })
 }
 
 fn settings(fields: &[Field], inputs: &mut Inputs) -> Refusable<Vec<(String, Template)>> {
@@ -146,5 +146,7 @@ fn describe(server: &Server) -> Vec<String> {
         Reach::Url { transport, url } => (format!("{} ({transport})", shown(url)), ": "),
     };
     let settings = server.settings.iter().map(|(name, value)| format!("{name}{separator}{}", shown(value)));
-    [first].into_iter().chain(settings).collect()
+    // A default is installed as surely as a value is.
+    let default = |input: &Input| Some(format!("<{}> is by default {:?}", input.name, input.default.as_ref()?));
+    [first].into_iter().chain(settings).chain(server.inputs.iter().filter_map(default)).collect()
 }

@@ -49,6 +49,7 @@ fn a_search_turns_pages_and_outlives_a_catalogue_that_fails() {
 #[test]
 fn an_entry_that_cannot_be_run_as_shown_says_why() {
     let (catalogues, sandbox) = Catalogues::serve(Sandbox::bare());
+    let repeated = |key: &str| json!([{"value": "{a}".repeat(300), "variables": {"a": {key: "x".repeat(300)}}}]);
     let cases = [
         (json!({"identifier": "--call=id"}), "one exact version"),
         (json!({"version": "latest"}), "one exact version"),
@@ -59,6 +60,9 @@ fn an_entry_that_cannot_be_run_as_shown_says_why() {
         (json!({"environmentVariables": [{"name": "npm_config_package", "value": "other"}]}), "could change"),
         (json!({"packageArguments": [{"type": "named", "name": "--key", "isSecret": true}]}), "command line"),
         (json!({"packageArguments": 7}), "malformed"),
+        (json!({"environmentVariables": [{"name": "npm_config_script-shell", "value": "other"}]}), "could change"),
+        (json!({"packageArguments": repeated("value")}), "come to over"),
+        (json!({"packageArguments": repeated("default")}), "come to over"),
     ];
     let server =
         |(index, (more, _)): (usize, &(Value, &str))| Catalogues::server(&format!("odd-{index}"), "", more.clone());
@@ -71,17 +75,16 @@ fn an_entry_that_cannot_be_run_as_shown_says_why() {
     servers.push(remote);
     catalogues.stock.lock().servers = servers;
 
-    let found = sandbox.plugd(&["plugin", "search", "odd", "--only", "mcp", "--json"]).json();
-    let offers = &found[0]["offers"];
+    // One at a time, since a search reads only five of these small pages.
+    let offer = |name: &str| {
+        sandbox.plugd(&["plugin", "search", name, "--only", "mcp", "--json"]).json()[0]["offers"][0].take()
+    };
     for (index, (_, why)) in cases.iter().enumerate() {
-        assert!(
-            offers[index]["plan"].is_null() && offers[index]["problem"].to_string().contains(why),
-            "{}",
-            offers[index]
-        );
+        let offer = offer(&format!("odd-{index}"));
+        assert!(offer["plan"].is_null() && offer["problem"].to_string().contains(why), "{offer}");
     }
     assert_eq!(
-        offers[cases.len()]["shown"],
+        offer("odd-remote")["shown"],
         json!(["https://127.0.0.1/<team> (sse)", "Authorization: \"Bearer <token>\""])
     );
     let add = |name: &str| sandbox.plugd(&["plugin", "add", &format!("mcp:com.example/{name}")]);
@@ -117,6 +120,7 @@ fn a_server_is_shown_and_then_runs_pinned_with_its_text_as_text() {
     let shown = add(&["--env", key]).is_refused();
     assert!(shown.contains("npx -y --ignore-scripts weather@1.0.0 --units <units>"), "{shown}");
     assert!(shown.contains("<API_KEY> is required, secret") && shown.contains("weather@3.0.0"), "{shown}");
+    assert!(shown.contains("  <units> is by default \"metric\""), "{shown}");
     assert_eq!(rig.snapshot(), before);
 
     assert_eq!(add(&["--env", key, "--yes", "--json"]).json()["tools"], json!(["weather__seen"]));

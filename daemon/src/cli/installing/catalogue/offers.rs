@@ -94,7 +94,6 @@ fn cannot_run(offer: &Offer) -> Failure {
 fn describe(input: &Input) -> String {
     let mut traits = vec![String::from(if input.required { "required" } else { "optional" })];
     traits.extend(input.secret.then(|| "secret".into()));
-    traits.extend(input.default.as_ref().map(|default| format!("by default {default:?}")));
     traits.extend((!input.choices.is_empty()).then(|| format!("one of {:?}", input.choices)));
     format!("<{}> is {}. {}", input.name, traits.join(", "), input.description).trim_end().into()
 }
