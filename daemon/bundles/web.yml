@@ -4,3 +4,4 @@
     jobWakes: 3
 - insert:
     - { id: catalogue, name: catalogue, lazy: true, idleTimeoutMs: 30000 }
+    - { id: schedule, name: schedule }

@@ -11,6 +11,7 @@ mod writer;
 mod writers;
 
 use folder::Folder;
+pub(super) use folder::cannot;
 use parking_lot::Mutex;
 use plugd_sdk::agent::events::{Draft, Event};
 use plugd_sdk::agent::sessions::{

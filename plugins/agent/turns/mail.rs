@@ -9,7 +9,7 @@ use super::service::Agents;
 use plugd_sdk::agent::agents::{AGENT_BUSY, AGENTS, Delivery, Send};
 use plugd_sdk::agent::events::{Data, Inserted, UserMessage};
 use plugd_sdk::agent::hooks::{self, Start};
-use plugd_sdk::agent::sessions::{Header, UNKNOWN_SESSION, innermost};
+use plugd_sdk::agent::sessions::{Header, Id, UNKNOWN_SESSION, innermost};
 use plugd_sdk::wire::{Job, Narrowing};
 use plugd_sdk::{Call, Code, Context, Empty, Json, Result};
 use serde::{Deserialize, Serialize};
@@ -32,6 +32,13 @@ impl Agents {
     pub async fn send(self: Arc<Self>, Send { session, content, delivery, source }: Send, _: Call) -> Result<Empty> {
         let message = checked_input(content)?;
         self.post(&self.agent(&session), Inserted { message, delivery, source }).await.map(|()| Empty {})
+    }
+
+    pub async fn resume(self: Arc<Self>, Id { session }: Id, _: Call) -> Result<Empty> {
+        let agent = self.agent(&session);
+        let header = agent.hold(Start::Resume).await?.1;
+        self.wake_for_mail(&agent, &header).await;
+        Ok(Empty {})
     }
 
     pub async fn note_job(self: Arc<Self>, job: Job, _: Call) -> Result<()> {

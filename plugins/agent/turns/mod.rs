@@ -86,7 +86,7 @@ async fn apply(context: Context, config: Config) -> Result<()> {
     macro_rules! service {
         ($($method:ident),*) => { Service::new(AGENTS)$(.method(stringify!($method), bound!($method)))* };
     }
-    context.register(service!(create, open, run, send, wake, cancel, compact, close, running)).await?;
+    context.register(service!(create, open, run, send, resume, wake, cancel, compact, close, running)).await?;
     context.register(Listener::observe(wire::event::JOB_DONE, bound!(note_job))).await?;
     tokio::spawn(context.disposed().clone().run_until_cancelled_owned(Arc::clone(&agents).share_idle_sessions()));
     context.on_dispose(|_| agents.stop_all());

@@ -7,6 +7,7 @@
 //! | `run` | [`Run`] | each [`Event`](super::events::Event), once it is stored | the last [`TurnEnd`](super::events::TurnEnd) |
 //! | `send` | [`Send`] | | `{}`, once the message is stored |
 //! | `cancel` | [`Id`](super::sessions::Id) | | `{}`, once the agent is idle |
+//! | `resume` | the same | | `{}`, once any turn that the inbox calls for has begun |
 //! | `compact` | the same | | a [`Status`] |
 //! | `close` | the same | | `{}`, once its jobs are killed and its log released |
 //! | `running` | `{}` | | the ids of the sessions whose agents are running |

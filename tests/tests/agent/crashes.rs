@@ -2,7 +2,7 @@ use crate::*;
 use plugd_tests::{Hold, Signal, descendants, is_alive, signal};
 
 impl Agent {
-    fn kill(&mut self, row: &str) {
+    pub fn kill(&mut self, row: &str) {
         if row == "daemon" {
             let sessions = self.sandbox.pid("sessions");
             self.daemon.signal(Signal::KILL);

@@ -8,7 +8,9 @@ mod failures;
 mod hooks;
 mod mail;
 mod query;
+mod schedules;
 mod sessions;
+mod webhooks;
 
 use plugd_tests::{Model, Output, Reply, Running, Sandbox, wait_until};
 use serde_json::{Value, json};
