@@ -5,3 +5,5 @@
 - insert:
     - { id: catalogue, name: catalogue, lazy: true, idleTimeoutMs: 30000 }
     - { id: schedule, name: schedule }
+    - { id: goal, name: goal }
+    - { id: subagent, name: subagent }

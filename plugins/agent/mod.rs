@@ -2,12 +2,15 @@
 
 pub mod code;
 pub mod commands;
+mod digest;
 pub mod errands;
 pub mod extensions;
+pub mod goal;
 pub mod llm;
 pub mod plan;
 pub mod query;
 pub mod schedule;
 pub mod sessions;
+pub mod subagent;
 pub mod turns;
 pub mod webhook;

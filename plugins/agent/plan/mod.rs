@@ -9,12 +9,15 @@ use plugd_sdk::agent::events::UserMessage;
 use plugd_sdk::agent::hooks::{Entry, PRE_STEP, Place};
 use plugd_sdk::agent::llm::{Block, Message, Role};
 use plugd_sdk::agent::sessions::innermost;
-use plugd_sdk::wire::{Approval, ToolCall, ToolFilter};
-use plugd_sdk::{Call, Code, Command, Context, Decision, Fault, Listener, Plugin, Result, Tool};
+use plugd_sdk::wire::{Approval, ToolCall, ToolFilter, hint};
+use plugd_sdk::{Call, Code, Command, Context, Decision, Fault, Listener, Members, Plugin, Result, Tool};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use std::sync::Arc;
+
+/// The annotation of a tool that changes nothing outside its session, but through calls that are judged in turn.
+pub const SESSION_ONLY: &str = "sessionOnlyHint";
 
 const EXIT: &str = "exit_plan_mode";
 const DESCRIPTION: &str = "Shows your finished plan to the user, and ends plan mode if they accept it. Call it only \
@@ -39,9 +42,14 @@ struct Proposal {
     plan: String,
 }
 
+fn is_exempt(config: &Config, tool: &ToolCall) -> bool {
+    let hints = tool.annotations.as_ref().and_then(|annotations| annotations.decode::<Members>().ok());
+    tool.name == EXIT || config.allow.contains(&tool.name) || hints.is_some_and(|hints| hint(&hints, SESSION_ONLY))
+}
+
 async fn reason_to_deny(config: Arc<Config>, tool: ToolCall, call: Call) -> Result<Option<String>> {
     let caller = call.caller();
-    let Some(sessions) = caller.session.filter(|_| tool.name != EXIT && !config.allow.contains(&tool.name)) else {
+    let Some(sessions) = caller.session.filter(|_| !is_exempt(&config, &tool)) else {
         return Ok(None);
     };
     // An MCP client's own session has no log. But it may have none, and then in a nested call the first can be an agent's.

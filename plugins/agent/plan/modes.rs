@@ -1,10 +1,8 @@
-//! Which sessions are in plan mode. Their logs say so, and only how far each has been read is kept here.
+//! Which sessions are in plan mode. Their logs say so.
 
-use crate::recent::Recent;
-use parking_lot::Mutex;
+use crate::agent::digest::{Digest, Digests};
 use plugd_sdk::agent::events::{Compaction, Data, Event, UserMessage};
 use plugd_sdk::agent::llm::Block;
-use plugd_sdk::agent::sessions::{Position, Read, SESSIONS, UNKNOWN_SESSION};
 use plugd_sdk::{Context, Result};
 use serde::{Deserialize, Serialize};
 use std::sync::LazyLock;
@@ -13,7 +11,7 @@ use std::sync::LazyLock;
 pub const SOURCE: &str = "plan-mode";
 pub const OFF: &str = "Plan mode is off. You can make changes again.";
 
-static KNOWN: LazyLock<Mutex<Recent<String, Mode>>> = LazyLock::new(|| Mutex::new(Recent::new(1024)));
+static KNOWN: LazyLock<Digests<Mode>> = LazyLock::new(Digests::default);
 
 #[derive(Serialize, Deserialize)]
 pub struct Switch {
@@ -31,34 +29,10 @@ pub struct Mode {
     told_at: Option<u64>,
     /// The model no longer sees the messages before this `seq`.
     kept_from: u64,
-    next: u64,
 }
 
-impl Mode {
-    /// Reads what is new in the log each time, since another daemon may have had the session meanwhile.
-    pub async fn of(context: &Context, session: &str) -> Result<Self> {
-        let session = session.to_owned();
-        let known = KNOWN.lock().get(&session).copied().unwrap_or_default();
-        let mode = match known.read_on(context, &session).await {
-            // Somebody has cut the log short.
-            Ok(mode) if mode.next < known.next => Self::default().read_on(context, &session).await?,
-            // It is no agent's, unless it has been seen to have a log.
-            Err(fault) if known.next == 0 && fault.code.as_deref() == Some(UNKNOWN_SESSION) => return Ok(known),
-            read => read?,
-        };
-        KNOWN.lock().set(session, mode);
-        Ok(mode)
-    }
-
-    async fn read_on(mut self, context: &Context, session: &str) -> Result<Self> {
-        let types = Some([Switch::TYPE, UserMessage::TYPE, Compaction::TYPE].map(Into::into).into());
-        let read = Read { session: session.into(), from: self.next, types, ..Read::default() };
-        let mut stream = context.stream(SESSIONS, "read", read).await?;
-        while let Some(events) = stream.next::<Vec<Event>>().await? {
-            events.iter().try_for_each(|event| self.take(event))?;
-        }
-        Ok(Self { next: stream.finish::<Position>().await?.next, ..self })
-    }
+impl Digest for Mode {
+    const TYPES: &[&str] = &[Switch::TYPE, UserMessage::TYPE, Compaction::TYPE];
 
     fn take(&mut self, event: &Event) -> Result<()> {
         if let Some(Switch { active }) = event.read()? {
@@ -71,6 +45,12 @@ impl Mode {
             self.told_at = (message.content != [Block::Text { text: OFF.into() }]).then_some(event.seq);
         }
         Ok(())
+    }
+}
+
+impl Mode {
+    pub async fn of(context: &Context, session: &str) -> Result<Self> {
+        KNOWN.of(context, session).await
     }
 
     /// Whether the model has yet to be told of it.

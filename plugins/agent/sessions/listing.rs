@@ -20,7 +20,8 @@ pub fn list(folder: &Folder, query: &List, mut skipped: impl FnMut(Fault)) -> Re
     dated.sort_unstable();
     let summaries = dated.iter().rev().filter_map(|(changed, id)| {
         let log = folder.read(id).map_err(&mut skipped).ok()?;
-        let is_wanted = query.all || log.header.workspace == folder.workspace;
+        let is_subagents = log.header.setting.parent.is_some() && log.header.forked_from.is_none();
+        let is_wanted = query.all || (log.header.workspace == folder.workspace && !is_subagents);
         is_wanted.then(|| Summary { title: title(&log), header: log.header, updated_at: milliseconds(*changed) })
     });
     Ok(summaries.take(query.limit.unwrap_or(usize::MAX)).collect())

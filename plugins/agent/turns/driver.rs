@@ -70,7 +70,11 @@ impl<'a> Driver<'a> {
         let limit = self.config.max_steps.get().min(max_steps.unwrap_or(u64::MAX));
         let (mut input, mut is_due) = self.first_input(task).await?;
         while !self.lease.stop.is_cancelled() && (is_due || self.log().await.history.inbox.wakes()) {
-            self.turn(input.take(), limit).await?;
+            input = self.turn(input.take(), limit).await?;
+            // One that is cancelled just now starts all the same, and so is logged as aborted.
+            while input.is_some() {
+                input = self.turn(input, limit).await?;
+            }
             is_due = false;
         }
         if is_due {

@@ -16,6 +16,7 @@ mod service;
 mod sharing;
 mod turn;
 
+pub(super) use content::text_message;
 use plugd_sdk::agent::agents::AGENTS;
 use plugd_sdk::agent::hooks;
 use plugd_sdk::agent::llm::Options;

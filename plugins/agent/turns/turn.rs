@@ -5,17 +5,20 @@ use super::driver::{Driver, Halt, cancelled};
 use super::history::SETTING;
 use plugd_sdk::agent::agents::Delivery;
 use plugd_sdk::agent::events::{Data, Ending, TurnEnd, TurnStart, UserMessage};
-use plugd_sdk::agent::hooks::{self, Entry, PreStep, Trouble};
+use plugd_sdk::agent::hooks::{self, Entry, NextTurn, PreStep, Sequel, Trouble};
 use plugd_sdk::{Fault, Json, Result};
 
 impl Driver<'_> {
-    /// It fails only if the log cannot be written. Any other trouble is how the turn ends.
-    pub async fn turn(&mut self, input: Option<UserMessage>, max_steps: u64) -> Result<()> {
+    /// Gives the input of the next turn, if a listener has one. It fails only if the log cannot be written. Any other
+    /// trouble is how the turn ends.
+    pub async fn turn(&mut self, input: Option<UserMessage>, max_steps: u64) -> Result<Option<UserMessage>> {
         let turn = self.log().await.history.turn + 1;
         (self.place.turn, self.place.step, self.summary_failed) = (turn, 0, false);
         self.record(TurnStart { turn }).await?;
-        let (reason, error) = match self.steps(input, max_steps.max(1)).await {
-            Ok(()) => (Ending::Completed, None),
+        let outcome = self.steps(input, max_steps.max(1)).await;
+        let sequel = outcome.as_ref().ok().cloned().flatten();
+        let (reason, error) = match outcome {
+            Ok(_) => (Ending::Completed, None),
             Err(Halt(Ending::Error, _)) if self.lease.stop.is_cancelled() => (Ending::Aborted, Some(cancelled())),
             Err(Halt(reason, fault)) => (reason, Some(fault)),
         };
@@ -25,10 +28,10 @@ impl Driver<'_> {
         if let (Ending::Error, Some(error)) = (reason, end.error) {
             self.agent.emit(hooks::ERROR, Trouble { place: self.place.clone(), error }).await;
         }
-        Ok(())
+        Ok(sequel)
     }
 
-    async fn steps(&mut self, mut input: Option<UserMessage>, max_steps: u64) -> Result<(), Halt> {
+    async fn steps(&mut self, mut input: Option<UserMessage>, max_steps: u64) -> Result<Option<UserMessage>, Halt> {
         for step in 1..=max_steps {
             self.place.step = step;
             self.admit(input.take()).await?;
@@ -44,10 +47,27 @@ impl Driver<'_> {
                 }
             }
             if !self.is_steered().await {
-                return Ok(());
+                return Ok(self.sequel().await?);
             }
         }
         Err(Halt(Ending::MaxSteps, Fault::new(format!("the turn has reached its step limit, {max_steps}"))))
+    }
+
+    /// It is asked for inside the turn, so that the log shows a cancellation or a crash that keeps it from running.
+    async fn sequel(&self) -> Result<Option<UserMessage>> {
+        let log = self.log().await;
+        if log.history.inbox.wakes() {
+            return Ok(None);
+        }
+        let question = NextTurn { place: self.place.clone(), concluded: log.history.transcript.awaits_reply() };
+        drop(log);
+        let answer = self.unless_stopped(self.context.refine(hooks::NEXT_TURN, question)).await?;
+        let Sequel { input } = answer.map_err(|fault| hook_failure(hooks::NEXT_TURN, fault))?;
+        Ok(input.map(|UserMessage { message, source, .. }| UserMessage {
+            message,
+            source: source.or_else(|| Some(self.context.row().into())),
+            queued: None,
+        }))
     }
 
     /// Says whether the results of calls await the model.

@@ -6,6 +6,7 @@
 //! | [`REQUEST`] | waterfall | [`Request`] | a [`CallConfig`] |
 //! | [`REQUEST_ERROR`] | waterfall | [`RequestError`] | a [`Remedy`], or `null` |
 //! | [`TURN_STOPPING`] | serial | [`Place`] | none: it `send`s a steering message to keep the turn going |
+//! | [`NEXT_TURN`] | waterfall | [`NextTurn`] | a [`Sequel`] |
 //! | [`SESSION_START`] | parallel | [`SessionStart`] | none |
 //! | [`SESSION_END`] | parallel | [`Id`](super::sessions::Id) | none |
 //! | [`CREATED`], [`DISPOSED`] | emit | [`Id`](super::sessions::Id) | |
@@ -25,6 +26,7 @@ pub const PRE_STEP: &str = "agent/pre-step";
 pub const REQUEST: &str = "agent/request";
 pub const REQUEST_ERROR: &str = "agent/request-error";
 pub const TURN_STOPPING: &str = "agent/turn-stopping";
+pub const NEXT_TURN: &str = "agent/next-turn";
 pub const SESSION_START: &str = "agent/session-start";
 /// A session is being closed. What a listener appends is in the log before `close` returns.
 pub const SESSION_END: &str = "agent/session-end";
@@ -102,6 +104,22 @@ pub struct RequestError {
 pub enum Remedy {
     /// Makes the request again, from [`REQUEST`] on.
     Retry,
+}
+
+/// A turn is about to complete, and no message waits to start another.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct NextTurn {
+    #[serde(flatten)]
+    pub place: Place,
+    /// A tool has ended the turn, as one does that needs the person's answer.
+    pub concluded: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Sequel {
+    /// Starts another turn in the same run. It never counts as a person's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub input: Option<UserMessage>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

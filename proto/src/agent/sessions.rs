@@ -118,7 +118,7 @@ pub struct Position {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct List {
-    /// Those of other workspaces too.
+    /// Those of other workspaces and of subagents too.
     pub all: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub limit: Option<usize>,

@@ -26,7 +26,7 @@ impl Agent {
 
     /// Each request begins with the very bytes of the one before.
     #[track_caller]
-    fn assert_prefix_held(&self) {
+    pub fn assert_prefix_held(&self) {
         for pair in self.model.requests().windows(2) {
             let [before, after] = [&pair[0], &pair[1]].map(|request| request.json());
             assert_eq!(before["tools"].to_string(), after["tools"].to_string());

@@ -5,11 +5,13 @@ mod compaction;
 mod crashes;
 mod extensions;
 mod failures;
+mod goals;
 mod hooks;
 mod mail;
 mod query;
 mod schedules;
 mod sessions;
+mod subagents;
 mod webhooks;
 
 use plugd_tests::{Model, Output, Reply, Running, Sandbox, wait_until};
@@ -51,6 +53,10 @@ impl Agent {
     fn ask(&self, method: &str, mut params: Value) -> Output {
         params.as_object_mut().unwrap().entry("session").or_insert(json!(self.id));
         self.sandbox.plugd(&["service", "agents", method, &params.to_string()])
+    }
+
+    fn command(&self, line: &str) -> Output {
+        self.sandbox.plugd(&["service", "commands", "run", &json!({"session": self.id, "line": line}).to_string()])
     }
 
     /// Gives how the last turn ended.

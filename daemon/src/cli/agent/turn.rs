@@ -8,13 +8,14 @@ use crate::cli::hosting::Signals;
 use crate::cli::output::{self, DIM, painted};
 use crate::cli::{Failure, Result, failed};
 use crate::home::Home;
-use crate::serve::control::ServiceUpdate;
+use crate::serve::control::{ControlClient, ServiceUpdate};
 use plugd_proto::agent::agents::{AGENTS, Delivery, Run, Send};
 use plugd_proto::agent::events::{Data, Ending, Event, TurnEnd, TurnStart, UserMessage};
 use plugd_proto::agent::llm::Block;
 use plugd_proto::wire::ApprovalRequest;
 use plugd_proto::{Fault, Json};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
+use std::collections::HashSet;
 
 /// Whether lines that are typed during the turn go to the model.
 #[derive(Clone, Copy, PartialEq)]
@@ -29,8 +30,15 @@ struct Turn<'a> {
     steering: Steering,
     /// Messages that were sent during the turn, and that the loop has not taken yet.
     unheard: Vec<Vec<Block>>,
+    /// The ids of the approvals that were put to the person.
+    asked: HashSet<String>,
     has_started: bool,
     is_cancelled: bool,
+}
+
+#[derive(Deserialize)]
+struct Approvals {
+    added: Vec<ApprovalRequest>,
 }
 
 /// Succeeds only if the turn completes. A signal cancels it, and a second one stops waiting for its end.
@@ -40,8 +48,8 @@ pub async fn run(
     steering: Steering,
     signals: &mut Signals,
 ) -> Result {
-    let (transcript, unheard) = (Transcript::live(), Vec::new());
-    let mut turn = Turn { conversation, transcript, steering, unheard, has_started: false, is_cancelled: false };
+    let (transcript, unheard, asked) = (Transcript::live(), Vec::new(), HashSet::new());
+    let mut turn = Turn { conversation, transcript, steering, unheard, asked, has_started: false, is_cancelled: false };
     let mut outcome = turn.follow(vec![Block::Text { text }], signals).await;
     while outcome.is_ok() && !std::mem::take(&mut turn.unheard).is_empty() {
         outcome = turn.follow(Vec::new(), signals).await;
@@ -55,11 +63,21 @@ impl Turn<'_> {
     async fn follow(&mut self, content: Vec<Block>, signals: &mut Signals) -> Result {
         let Conversation { daemon, session, flags, .. } = self.conversation;
         let run = Run { session: session.clone(), content, source: None, max_steps: flags.max_steps };
+        // A subagent that runs as a job is outside this call, whose updates do not have its questions.
+        let (mut approvals, nested) = (daemon.client.watch_approvals().await?, format!("{session}/"));
         let mut updates = daemon.begin(AGENTS, "run", run).await?;
         let mut reader_left = std::pin::pin!(output::reader_left());
         loop {
             let update = tokio::select! {
                 update = next_update(&mut updates) => update?,
+                Some(Ok(change)) = approvals.next() => {
+                    for request in change.decode::<Approvals>().map_err(failed)?.added {
+                        if request.context.session.as_ref().is_some_and(|it| it.starts_with(&nested)) {
+                            self.ask_once(&request, signals).await?;
+                        }
+                    }
+                    continue;
+                }
                 () = signals.next() => {
                     self.interrupt(signals).await?;
                     continue;
@@ -88,10 +106,7 @@ impl Turn<'_> {
                         signals.unless(self.conversation.tell("cancel")).await??;
                     }
                 }
-                ServiceUpdate::Approval(request) => match signals.unless(self.ask(&request)).await {
-                    Ok(outcome) => outcome?,
-                    Err(_) => self.interrupt(signals).await?,
-                },
+                ServiceUpdate::Approval(request) => self.ask_once(&request, signals).await?,
                 _ if self.is_cancelled => return Err(Failure::Interrupted),
                 ServiceUpdate::Answer(end) => return verdict(end.decode().map_err(failed)?),
                 ServiceUpdate::Fault(fault) => return Err(fault.into()),
@@ -131,6 +146,16 @@ impl Turn<'_> {
             return Err(Failure::Interrupted);
         }
         signals.unless(self.conversation.tell("cancel")).await?
+    }
+
+    async fn ask_once(&mut self, request: &ApprovalRequest, signals: &mut Signals) -> Result {
+        if self.is_cancelled || !self.asked.insert(request.id.clone()) {
+            return Ok(());
+        }
+        match signals.unless(self.ask(request)).await {
+            Ok(outcome) => outcome,
+            Err(_) => self.interrupt(signals).await,
+        }
     }
 
     async fn ask(&mut self, request: &ApprovalRequest) -> Result {

@@ -15,7 +15,7 @@ use plugd_proto::agent::sessions::{Fork, Header, Id, List, PAGE_BYTES, Position,
 pub struct SessionsFlags {
     #[command(subcommand)]
     action: Option<Action>,
-    /// List those of other workspaces too
+    /// List those of other workspaces and of subagents too
     #[arg(long)]
     all: bool,
 }
