@@ -1,8 +1,9 @@
 //! `plugin search` and `plugin add mcp:NAME`.
 
 use crate::rig::Rig;
-use plugd_tests::{Catalogues, Sandbox};
+use plugd_tests::{Catalogues, Sandbox, programs};
 use serde_json::{Value, json};
+use std::os::unix::fs::PermissionsExt;
 
 fn names(shelf: &Value) -> Vec<&str> {
     shelf["offers"].as_array().unwrap().iter().map(|offer| offer["name"].as_str().unwrap()).collect()
@@ -128,4 +129,18 @@ fn a_server_is_shown_and_then_runs_pinned_with_its_text_as_text() {
     assert_eq!(seen, json!([["--units", "metric", "$(echo no); ${MY_KEY} !!js 1", "Oslo"], "hush-hush", "${MY_KEY}"]));
     assert!(!rig.snapshot().values().any(|text| text.contains("hush")));
     assert_eq!(rig.list()[0]["source"], "mcp:com.example/weather@3.0.0");
+}
+
+#[test]
+fn an_image_gets_only_the_variables_that_were_given_to_it() {
+    let sandbox = Sandbox::bare();
+    sandbox.write("bin/docker", "#!/bin/sh\necho \"$@\" > started\nexec echo-server\n");
+    std::fs::set_permissions(sandbox.path("bin/docker"), PermissionsExt::from_mode(0o755)).unwrap();
+    let path = format!("{}:{}:{}", sandbox.path("bin").display(), programs().display(), std::env::var("PATH").unwrap());
+    let (catalogues, sandbox) = Catalogues::serve(sandbox.with("PATH", &path));
+    let variables = json!([{"name": "HTTPS_PROXY"}, {"name": "CITY"}]);
+    let package = json!({"registryType": "oci", "identifier": "weather:1.0", "environmentVariables": variables});
+    catalogues.stock.lock().servers.push(Catalogues::server("weather", "", package));
+    sandbox.plugd(&["plugin", "add", "mcp:com.example/weather", "--env", "CITY=Oslo", "--yes"]).ok();
+    assert_eq!(sandbox.lines("started"), ["run -i --rm -e CITY weather:1.0"]);
 }

@@ -19,6 +19,11 @@ pub fn fill(server: &Server, values: &Values) -> anyhow::Result<Value> {
     Ok(match &server.reach {
         Reach::Command { program, arguments } => {
             let given = arguments.iter().filter_map(|words| words.iter().map(text).collect::<Option<Vec<_>>>());
+            // With no value in the row, docker's `-e NAME` would hand the image the one that every plugin inherits.
+            let is_unset = |name: &String| {
+                server.settings.iter().any(|(declared, _)| declared == name) && !settings.contains_key(name)
+            };
+            let given = given.filter(|words| !matches!(&words[..], [flag, name] if flag == "-e" && is_unset(name)));
             json!({"command": escape(program), "args": given.flatten().collect::<Vec<_>>(), "env": settings})
         }
         Reach::Url { transport, url } => {
