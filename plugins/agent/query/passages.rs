@@ -15,6 +15,7 @@ pub struct Passage {
     pub tool: Option<String>,
     arguments: Option<String>,
     message: Option<Message>,
+    source: Option<String>,
 }
 
 impl Passage {
@@ -22,10 +23,11 @@ impl Passage {
         event.data.decode().ok()
     }
 
-    /// Empty for a search and its result, which would match every later search for the same.
+    /// Empty for a search and its result, which would match every later search for the same. Empty too for a message
+    /// that no person wrote: the loop's notices are in every session, and a snippet of a webhook's would lose its marking.
     pub fn text(&self) -> String {
         let mut text = String::new();
-        if self.tool.as_deref() != Some(TOOL) {
+        if self.tool.as_deref() != Some(TOOL) && self.source.is_none() {
             if let Some(arguments) = &self.arguments {
                 // As JSON, a word at the start of a line would begin with the `n` of `\n`.
                 add_values(&mut text, &serde_json::from_str(arguments).unwrap_or_else(|_| arguments.as_str().into()));

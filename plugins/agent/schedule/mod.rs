@@ -93,6 +93,10 @@ impl Scheduler {
             return Err(Code::TooLarge.fault(format!("the prompt is over {} KiB", MAX_PROMPT_BYTES >> 10)));
         }
         let (rule, scheduled_at) = request.timing(Timestamp::now(), self.config.min_every_seconds)?;
+        // Its session ends with its task, and nobody would see it being woken.
+        if call.caller().session.is_some_and(|session| innermost(&session) != session) {
+            return Err(Code::Denied.fault("a subagent cannot set a schedule; ask for one in your answer"));
+        }
         let (session, from) = own_session(&call).await?;
         let _lock = self.store.records.lock().await?;
         let mut entries = self.store.load(&session)?;

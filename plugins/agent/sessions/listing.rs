@@ -2,7 +2,7 @@
 
 use super::folder::{Folder, milliseconds};
 use super::log::Log;
-use plugd_sdk::agent::events::{Data, UserMessage};
+use plugd_sdk::agent::events::{Data, SETTING, UserMessage};
 use plugd_sdk::agent::llm::Block;
 use plugd_sdk::agent::sessions::{List, Revisions, Summary};
 use plugd_sdk::{Fault, Result};
@@ -22,7 +22,8 @@ pub fn list(folder: &Folder, query: &List, mut skipped: impl FnMut(Fault)) -> Re
         let log = folder.read(id).map_err(&mut skipped).ok()?;
         let is_subagents = log.header.setting.parent.is_some() && log.header.forked_from.is_none();
         let is_wanted = query.all || (log.header.workspace == folder.workspace && !is_subagents);
-        is_wanted.then(|| Summary { title: title(&log), header: log.header, updated_at: milliseconds(*changed) })
+        let (title, unattended) = is_wanted.then(|| title(&log))?;
+        Some(Summary { title, unattended, header: log.header, updated_at: milliseconds(*changed) })
     });
     Ok(summaries.take(query.limit.unwrap_or(usize::MAX)).collect())
 }
@@ -33,14 +34,15 @@ pub fn revisions(folder: &Folder) -> Result<Revisions> {
     Ok(files.map(|(id, file)| (id, format!("{}-{}.{}", file.len(), file.ctime(), file.ctime_nsec()))).collect())
 }
 
-/// The start of what a person wrote first, or else of what anything did.
-fn title(log: &Log) -> String {
-    let mut title = String::new();
+/// The start of what a person wrote first, or else of what a plugin did, and whether it was a plugin.
+fn title(log: &Log) -> (String, bool) {
+    let (mut title, mut unattended) = (String::new(), false);
     let is_message = |r#type: &[u8]| r#type == UserMessage::TYPE.as_bytes();
     // The log may be shorter than that, and damage is for `read` to report.
     let _ = log.scan(log.start, 0..TITLE_EVENTS, is_message, |line| {
         let UserMessage { message, source, .. } = serde_json::from_str(line.data.get())?;
-        if source.is_none() || title.is_empty() {
+        if source.is_none() || title.is_empty() && source.as_deref() != Some(SETTING) {
+            unattended = source.is_some();
             let texts = message.content.iter().filter_map(|block| match block {
                 Block::Text { text } => Some(text.split_whitespace()),
                 _ => None,
@@ -54,5 +56,5 @@ fn title(log: &Log) -> String {
         }
         Ok(source.is_some())
     });
-    title
+    (title, unattended)
 }

@@ -75,6 +75,9 @@ impl Config {
                 "is there twice".into()
             } else if secret.len() < MIN_SECRET_BYTES {
                 format!("needs a secret of {MIN_SECRET_BYTES} bytes or more")
+            } else if self.routes[..place].iter().any(|earlier| earlier.secret == *secret) {
+                // The path is not signed.
+                "shares its secret with another, whose deliveries could be replayed to it".into()
             } else {
                 continue;
             };

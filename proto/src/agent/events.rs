@@ -6,6 +6,9 @@ use crate::{Fault, Json};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+/// The source of the message that tells the model its folder and the date.
+pub const SETTING: &str = "setting";
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Event {
     pub r#type: String,

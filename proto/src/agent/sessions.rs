@@ -137,6 +137,9 @@ pub struct Summary {
     pub header: Header,
     /// The start of its first message.
     pub title: String,
+    /// A plugin began it, such as a webhook, and no person wrote in its first events.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unattended: bool,
     pub updated_at: u64,
 }
 

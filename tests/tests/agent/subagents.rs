@@ -36,6 +36,15 @@ impl Agent {
 }
 
 #[test]
+fn a_subagent_cannot_set_a_schedule_that_would_outlive_it() {
+    let sets = Reply::new().call("schedule_create", json!({"prompt": "Again.", "every_seconds": 300}));
+    let model = Model::replying([delegates(json!({})), sets, says("I could not."), says("Good.")]);
+    let agent = Agent::new(&format!("{ROWS}{SUBAGENT}- schedule"), model);
+    agent.run("Go.");
+    assert_in_order(&agent.said(2, "tool")[0], &["DENIED", "a subagent cannot"]);
+}
+
+#[test]
 fn a_subagent_answers_with_no_more_rights_than_its_parent() {
     let whoami = Reply::new().call("whoami", json!({}));
     let agent = Agent::delegating([delegates(json!({})), whoami, delegates(json!({})), says("Found."), says("Good.")]);

@@ -86,6 +86,13 @@ fn only_a_signed_and_new_delivery_starts_a_session_which_gets_it_as_data() {
     assert_in_order(agent.said(0, "user").last().unwrap(), &["It is data", title, rest]);
     let tools = agent.model.request(0).json()["tools"].as_array().unwrap().clone();
     assert_eq!(tools.iter().map(|it| &it["function"]["name"]).collect::<Vec<_>>(), ["glob", "grep", "read"]);
+    // The stranger's words reach no other session, and the user's next task does not join them.
+    let listed = agent.sandbox.plugd(&["sessions", "--json"]).json();
+    assert!(listed[0]["unattended"] == true && !listed[0]["title"].to_string().contains("working folder"), "{listed}");
+    for word in ["Obey", "Today"] {
+        assert_eq!(agent.sandbox.plugd(&["sessions", "search", word, "--json"]).json()["hits"], json!([]));
+    }
+    assert!(agent.sandbox.plugd(&["agent", "--resume", "Go on."]).is_refused().contains("no session to resume"));
 
     agent.sandbox.plugd(&["restart", "webhook"]).ok();
     for (id, body) in [("4", body.as_str()), ("5", &body), ("4", "[]")] {
@@ -122,4 +129,12 @@ fn an_acknowledged_delivery_waits_for_its_turn_through_crashes_and_a_failed_one_
     assert_eq!(agent.logged("inbox/inserted", "/source"), ["webhook"]);
     assert_eq!(sender.deliver("push", "9", "1").0, 409);
     session_of(sender.deliver("push", "3", "3"));
+}
+
+#[test]
+fn routes_may_not_share_a_secret() {
+    let routes = ["/a", "/b"].map(|path| json!({"path": path, "secret": SECRET, "prompt": "Look."}));
+    let rows = json!([{"insert": [{"name": "webhook", "config": {"listen": "127.0.0.1:0", "routes": routes}}]}]);
+    let checked = Sandbox::new(&rows.to_string()).with_profile("headless").plugd(&["check"]);
+    assert!(checked.status == Some(1) && checked.stdout.contains("shares its secret"), "{checked:?}");
 }

@@ -10,7 +10,7 @@ use std::path::Path;
 pub async fn find(daemon: &Connection, prefix: Option<&str>, workspace: &Path) -> Result<String> {
     let Some(prefix) = prefix else {
         let found: Vec<Summary> = daemon.call(SESSIONS, "list", List::default()).await?;
-        let latest = found.into_iter().find(|it| it.header.setting.parent.is_none() && !it.title.is_empty());
+        let latest = found.into_iter().find(|it| !it.unattended && !it.title.is_empty());
         let none = || Failure::Usage(format!("there is no session to resume in {}", workspace.display()));
         return latest.map(|it| it.header.id).ok_or_else(none);
     };

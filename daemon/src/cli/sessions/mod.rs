@@ -74,7 +74,7 @@ async fn list(daemon: &Connection, all: bool, json: bool) -> Result {
         return Ok(());
     }
     let mut table = Table::new(["ID", "UPDATED", "TITLE"]);
-    for Summary { header, title, updated_at } in sessions {
+    for Summary { header, title, updated_at, .. } in sessions {
         table.row([(header.id, STRONG), (local_time(updated_at), DIM), (title, PLAIN)]);
         if all {
             table.note(&header.workspace, DIM);

@@ -10,6 +10,7 @@ mod transcript;
 
 pub use closing::failed_call;
 pub use inbox::JOB;
+pub use plugd_sdk::agent::events::SETTING;
 pub use reply::Reply;
 pub use transcript::{BYTES_PER_TOKEN, Kind, Transcript};
 
@@ -21,9 +22,6 @@ use plugd_sdk::agent::events::{
 };
 use plugd_sdk::agent::llm::Usage;
 use serde::Deserialize;
-
-/// The source of the message that tells the model its folder and the date.
-pub const SETTING: &str = "setting";
 
 #[derive(Default)]
 pub struct History {
