@@ -17,6 +17,7 @@ use plugd_proto::wire::{SessionEnded, event};
 use plugd_proto::{Code, Json};
 use std::collections::BTreeSet;
 use std::path::PathBuf;
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 use tokio::time::{Instant, timeout};
@@ -47,6 +48,8 @@ pub struct Daemon {
     pub mcp: Switchboard,
     /// Unset in a daemon that only tries its rows.
     pub reloader: OnceLock<Reloader>,
+    /// Whether it runs until it is stopped.
+    pub lasting: AtomicBool,
 }
 
 impl Daemon {
@@ -65,6 +68,7 @@ impl Daemon {
             limits,
             secrets: Arc::clone(&composition.secrets),
             reloader: OnceLock::new(),
+            lasting: AtomicBool::new(false),
             started: Instant::now(),
             supervisor,
             intake: Intake::default(),

@@ -18,6 +18,7 @@ use plugd_proto::wire::Level;
 use plugd_proto::wire::Need;
 use std::fs::File;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
@@ -84,6 +85,7 @@ pub(super) async fn run(
     let listeners = Sockets::bind(&address)?;
     announce(&endpoint)?;
     let daemon = Daemon::start(&home, choice.clone(), invocation.limits.clone(), &composition);
+    daemon.lasting.store(true, Relaxed);
     let printer = LogPrinter::start();
     printer.follow(daemon);
     let (rows, socket) = (composition.rows.len(), address.control_path());

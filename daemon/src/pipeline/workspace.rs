@@ -2,6 +2,7 @@
 
 use crate::daemon::Daemon;
 use plugd_proto::wire::Workspace;
+use std::sync::atomic::Ordering::Relaxed;
 
 pub fn describe_workspace(daemon: &Daemon) -> Workspace {
     let mut protected = daemon.sources.lock().clone();
@@ -16,5 +17,6 @@ pub fn describe_workspace(daemon: &Daemon) -> Workspace {
         home: daemon.home.clone(),
         protected: protected.into_iter().collect(),
         pid: std::process::id(),
+        lasting: daemon.lasting.load(Relaxed),
     }
 }

@@ -143,7 +143,9 @@ async fn apply(context: Context, config: Config) -> Result<()> {
     for tool in [tool!(create, CREATE), tool!(list, LIST).read_only(), tool!(delete, DELETE)] {
         context.register(tool).await?;
     }
-    tokio::spawn(context.disposed().clone().run_until_cancelled_owned(scheduler.keep_time()));
+    if workspace.lasting {
+        tokio::spawn(context.disposed().clone().run_until_cancelled_owned(scheduler.keep_time()));
+    }
     Ok(())
 }
 

@@ -8,6 +8,7 @@ mod request;
 mod template;
 
 use config::Config;
+use futures_util::future::OptionFuture;
 use ledger::Ledger;
 use plugd_sdk::{Context, Fault, Level, Plugin, Result};
 use std::sync::Arc;
@@ -28,9 +29,10 @@ async fn apply(context: Context, config: Config) -> Result<()> {
     let listener = TcpListener::bind(config.listen).await.map_err(unbound)?;
     context.log(Level::Info, format!("taking webhooks at http://{}", listener.local_addr()?));
     let webhooks = Arc::new(Webhooks { context: context.detached(), config, ledger, accepted: Notify::new() });
+    let lasting = context.describe_workspace().await?.lasting;
     let serving = tokio::spawn(async move {
-        let queue = webhooks.context.disposed().run_until_cancelled(webhooks.work_through_queue());
-        tokio::join!(listener::serve(&webhooks, listener), queue);
+        let queue = lasting.then(|| webhooks.context.disposed().run_until_cancelled(webhooks.work_through_queue()));
+        tokio::join!(listener::serve(&webhooks, listener), OptionFuture::from(queue));
     });
     // The next generation needs the port and the ledger.
     context.on_dispose(async move |_| Ok(serving.await?));

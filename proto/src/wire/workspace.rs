@@ -22,6 +22,8 @@ pub struct Workspace {
     pub protected: Vec<PathBuf>,
     /// The daemon's process id.
     pub pid: u32,
+    /// Whether the daemon runs until it is stopped. One that ends with its last client should start no work unasked.
+    pub lasting: bool,
 }
 
 impl Workspace {

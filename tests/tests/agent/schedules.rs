@@ -51,6 +51,19 @@ fn fired(agent: &Agent) -> usize {
 }
 
 #[test]
+fn a_daemon_that_a_client_started_leaves_an_overdue_schedule_for_one_that_lasts() {
+    let mut agent = scheduling();
+    result(&agent, "schedule_create", json!({"prompt": "P", "after_seconds": 600}));
+    agent.daemon.signal(plugd_tests::Signal::TERM);
+    agent.daemon.finish();
+    let overdue = backdate(&agent, "2020-01-01T00:00:00Z");
+    agent.sandbox.plugd(&["agent", "--profile", "default", "Something else."]).ok();
+    assert_eq!((stored(&agent), fired(&agent)), (overdue, 0));
+    agent.daemon = agent.sandbox.run_all();
+    wait_until("the schedule to fire", || fired(&agent) == 1);
+}
+
+#[test]
 fn schedules_are_checked_listed_and_deleted_and_go_with_their_session() {
     let mut agent = scheduling();
     let local = |date, time, zone| json!({"prompt": "P", "at": {"date": date, "time": time, "time_zone": zone}});
