@@ -24,13 +24,14 @@ fn drives_the_loop(provider: &str, fixture: &str) {
     wait_until("the adapter to stop", || fs::remove_file(sandbox.path("left")).is_ok());
 
     let (mut turn, pid) = (start_waiting("wait"), sandbox.pid(&row));
+    let before = plugd_tests::descendants(chat.daemon.pid());
     let mut restart = sandbox.spawn(&["restart", &row]);
     wait_until("the restart to begin", || {
         let file = fixture.as_bytes();
         let runs_it = |pid: &u32| {
             fs::read(format!("/proc/{pid}/cmdline")).is_ok_and(|line| line.windows(file.len()).any(|it| it == file))
         };
-        plugd_tests::descendants(chat.daemon.pid()).iter().any(|other| *other > pid && runs_it(other))
+        plugd_tests::descendants(chat.daemon.pid()).iter().any(|other| !before.contains(other) && runs_it(other))
     });
     sandbox.write("go", "");
     turn.finish().ok();
