@@ -1,9 +1,10 @@
 //! What a plugin knows of sessions from their logs. Only that, and how far each has been read, is kept in memory.
 
+use super::pages::read_to_end;
 use crate::recent::Recent;
 use parking_lot::Mutex;
 use plugd_sdk::agent::events::Event;
-use plugd_sdk::agent::sessions::{PAGE_BYTES, Position, Read, SESSIONS, UNKNOWN_SESSION};
+use plugd_sdk::agent::sessions::UNKNOWN_SESSION;
 use plugd_sdk::{Context, Result};
 
 /// The sum of a log's events of some types.
@@ -40,16 +41,6 @@ impl<D: Digest> Digests<D> {
 }
 
 async fn read_on<D: Digest>(context: &Context, session: &str, mut digest: D, from: u64) -> Result<(D, u64)> {
-    let types = Some(D::TYPES.iter().map(|name| name.to_string()).collect());
-    let mut read = Read { session: session.into(), from, types, max_bytes: Some(PAGE_BYTES), ..Read::default() };
-    loop {
-        let mut stream = context.stream(SESSIONS, "read", &read).await?;
-        while let Some(events) = stream.next::<Vec<Event>>().await? {
-            events.iter().try_for_each(|event| digest.take(event))?;
-        }
-        match stream.finish::<Position>().await? {
-            Position { rest: Some(rest), .. } => read.from = rest,
-            Position { next, .. } => return Ok((digest, next)),
-        }
-    }
+    let next = read_to_end(context, session, from, D::TYPES, |event| digest.take(event)).await?;
+    Ok((digest, next))
 }

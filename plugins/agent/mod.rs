@@ -7,6 +7,7 @@ pub mod errands;
 pub mod extensions;
 pub mod goal;
 pub mod llm;
+mod pages;
 pub mod plan;
 pub mod query;
 pub mod schedule;

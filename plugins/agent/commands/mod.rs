@@ -50,8 +50,7 @@ async fn run(Line { session, line }: Line, call: Call) -> Result<Reply> {
         return Err(Fault::coded(UNKNOWN_COMMAND, format!("there is no command /{name}; {advice}")));
     }
     let (service, input) = (command(name), input.trim().to_owned());
-    let no_events = Read { session: session.clone(), from: u64::MAX, ..Read::default() };
-    let Position { header, .. } = call.call(SESSIONS, "read", no_events).await?;
+    let Position { header, .. } = call.call(SESSIONS, "read", Read::position(&session)).await?;
     let Description { secret, .. } = call.until_cancelled(call.call(&service, "describe", Empty {})).await??;
     let run = log(&call, &session, Started { name: name.into(), input: (!secret).then(|| input.clone()) }).await?.seq;
 

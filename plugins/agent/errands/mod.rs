@@ -3,10 +3,11 @@
 pub mod complaints;
 pub mod records;
 
+use super::pages::read_to_end;
 use plugd_sdk::agent::agents::{AGENTS, Delivery, Open, Send, Status};
 use plugd_sdk::agent::events::{Data, Discarded, Event, Inserted, UserMessage};
 use plugd_sdk::agent::llm::Block;
-use plugd_sdk::agent::sessions::{Append, Appended, Id, PAGE_BYTES, Position, Read, SESSIONS, UNKNOWN_SESSION};
+use plugd_sdk::agent::sessions::{Append, Appended, Id, Position, Read, SESSIONS, UNKNOWN_SESSION};
 use plugd_sdk::{Context, Empty, Fault, Result};
 
 /// A message that differs from every other of its source in its session, so the log tells what has become of it.
@@ -42,16 +43,9 @@ pub async fn open(context: &Context, session: &str) -> Result<Status> {
 impl Errand<'_> {
     /// [`open`] the session first.
     pub async fn progress(&self, context: &Context) -> Result<Progress> {
-        let types = Some([Inserted::TYPE, UserMessage::TYPE, Discarded::TYPE].map(Into::into).into());
-        let read = Read { session: self.session.into(), types, max_bytes: Some(PAGE_BYTES), ..Read::default() };
-        let (mut progress, mut rest) = (Progress::Unsent, Some(self.from));
-        while let Some(from) = rest {
-            let mut stream = context.stream(SESSIONS, "read", Read { from, ..read.clone() }).await?;
-            while let Some(events) = stream.next::<Vec<Event>>().await? {
-                progress = events.iter().try_fold(progress, |progress, event| self.after(progress, event))?;
-            }
-            rest = stream.finish::<Position>().await?.rest;
-        }
+        let (types, mut progress) = ([Inserted::TYPE, UserMessage::TYPE, Discarded::TYPE], Progress::Unsent);
+        let follow = |event: &Event| self.after(progress, event).map(|next| progress = next);
+        read_to_end(context, self.session, self.from, &types, follow).await?;
         Ok(progress)
     }
 
@@ -94,6 +88,5 @@ fn taken_by(event: &Event) -> Result<Option<u64>> {
 
 /// The `seq` that the session's next event will get.
 pub async fn end_of(context: &Context, session: &str) -> Result<u64> {
-    let nothing = Read { session: session.into(), from: u32::MAX.into(), ..Read::default() };
-    Ok(context.call::<Position>(SESSIONS, "read", nothing).await?.next)
+    Ok(context.call::<Position>(SESSIONS, "read", Read::position(session)).await?.next)
 }

@@ -1,9 +1,9 @@
 //! What each session has mounted. Its log says so, and only how far that has been read is kept here.
 
+use crate::agent::pages::read_to_end;
 use crate::recent::Recent;
 use parking_lot::Mutex;
 use plugd_sdk::agent::events::{Data, Event};
-use plugd_sdk::agent::sessions::{PAGE_BYTES, Position, Read, SESSIONS};
 use plugd_sdk::wire::ToolDefinition;
 use plugd_sdk::{Context, Fault, Result};
 use serde::{Deserialize, Serialize};
@@ -64,19 +64,9 @@ impl Ledger {
     }
 
     async fn read_on(mut self, context: &Context, session: &str) -> Result<Self> {
-        loop {
-            let (types, max_bytes) = (Some([Mounted::TYPE, Unmounted::TYPE].map(Into::into).into()), Some(PAGE_BYTES));
-            let read = Read { session: session.into(), from: self.next, types, max_bytes, ..Read::default() };
-            let mut stream = context.stream(SESSIONS, "read", read).await?;
-            while let Some(events) = stream.next::<Vec<Event>>().await? {
-                events.iter().try_for_each(|event| self.take(event, session))?;
-            }
-            let Position { next, rest, .. } = stream.finish().await?;
-            self.next = rest.unwrap_or(next);
-            if rest.is_none() {
-                return Ok(self);
-            }
-        }
+        let types = [Mounted::TYPE, Unmounted::TYPE];
+        self.next = read_to_end(context, session, self.next, &types, |event| self.take(event, session)).await?;
+        Ok(self)
     }
 
     fn take(&mut self, event: &Event, session: &str) -> Result<()> {

@@ -3,9 +3,10 @@
 use super::index::{Outcome, Trouble};
 use super::passages::{Passage, TYPES};
 use super::words::segment;
+use crate::agent::pages::read_to_end;
 use plugd_sdk::agent::events::Event;
 use plugd_sdk::agent::sessions::{
-    List, PAGE_BYTES, Position, Read, Revisions, SESSION_DAMAGED, SESSION_TOO_NEW, SESSIONS, Summary, UNKNOWN_SESSION,
+    List, PAST_THE_END, Revisions, SESSION_DAMAGED, SESSION_TOO_NEW, SESSIONS, Summary, UNKNOWN_SESSION,
 };
 use plugd_sdk::{Call, Empty, Fault};
 use rusqlite::{Connection, Statement, params};
@@ -82,7 +83,7 @@ impl<'a> Writer<'a> {
         let (next, damage) = match self.read(&header.id, key, from as u64) {
             Ok(next) => (next as i64, None),
             // No log grows past this, so the next change has it read afresh.
-            Err(Trouble::Other(fault)) if is_about_the_log(&fault) => (1 << 52, Some(fault.message)),
+            Err(Trouble::Other(fault)) if is_about_the_log(&fault) => (PAST_THE_END as i64, Some(fault.message)),
             Err(trouble) => return Err(trouble),
         };
         // A log that changed and did not grow has been edited.
@@ -97,18 +98,7 @@ impl<'a> Writer<'a> {
 
     /// Gives the `seq` that the log's next event will get.
     fn read(&mut self, session: &str, key: i64, from: u64) -> Outcome<u64> {
-        let (types, max_bytes) = (Some(TYPES.map(String::from).into()), Some(PAGE_BYTES));
-        let mut page = Read { session: session.into(), from, types, max_bytes, ..Read::default() };
-        loop {
-            let mut stream = wait(self.call.stream(SESSIONS, "read", &page))?;
-            while let Some(events) = wait(stream.next::<Vec<Event>>())? {
-                events.iter().try_for_each(|event| self.add(key, event))?;
-            }
-            match wait(stream.finish::<Position>())? {
-                Position { rest: Some(rest), .. } => page.from = rest,
-                Position { next, .. } => return Ok(next),
-            }
-        }
+        wait(read_to_end(self.call, session, from, &TYPES, |event| self.add(key, event)))
     }
 
     fn add(&mut self, session: i64, event: &Event) -> Outcome<()> {

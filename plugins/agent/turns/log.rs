@@ -9,8 +9,6 @@ use std::time::Duration;
 
 /// How often a request is made again to a `sessions` that died on it, or is not there yet.
 const RETRIES: u32 = 6;
-/// Past the end of any log, and exact in any language.
-const END: u64 = 1 << 52;
 
 pub struct Log {
     /// Detached, so that a cancellation neither refuses a write nor leaves it in doubt.
@@ -169,7 +167,7 @@ impl Log {
 
 /// Reads a session's header without taking its log.
 pub async fn header_of(context: &Context, session: &str) -> Result<Header> {
-    let query = Read { session: session.into(), from: END, ..Read::default() };
+    let query = Read::position(session);
     Ok(call_sessions::<Position>(context, "read", Json::of(&query)).await?.header)
 }
 

@@ -102,6 +102,16 @@ pub struct Read {
     pub max_bytes: Option<usize>,
 }
 
+impl Read {
+    /// Asks for no event, and so only for the [`Position`].
+    pub fn position(session: &str) -> Self {
+        Self { session: session.into(), from: PAST_THE_END, ..Self::default() }
+    }
+}
+
+/// A `seq` that no log reaches, and that is exact in any language.
+pub const PAST_THE_END: u64 = 1 << 52;
+
 /// A size for [`Read::max_bytes`] that fits every queue on the way.
 pub const PAGE_BYTES: usize = 16 << 20;
 

@@ -61,7 +61,7 @@ pub(super) async fn resolve(daemon: &Connection, start: String) -> Result<String
 
 /// A session's header and length, without its events.
 pub(super) async fn position(daemon: &Connection, session: &str) -> Result<Position> {
-    daemon.call(SESSIONS, "read", Read { session: session.into(), from: u64::MAX, ..Read::default() }).await
+    daemon.call(SESSIONS, "read", Read::position(session)).await
 }
 
 async fn list(daemon: &Connection, all: bool, json: bool) -> Result {
